@@ -1,0 +1,60 @@
+/* The shape of a function's control flow: order, predecessors, dominators, loops and frequencies.
+ * It describes the reachable blocks as they were when it was computed. */
+#ifndef ISEL_IR_CFG_H
+#define ISEL_IR_CFG_H
+
+#include "runtime/ir/function.h"
+
+typedef uint32_t LoopRef;
+enum { NO_LOOP = 0 };
+
+/* A natural loop. Its reference is greater than its parent's. */
+typedef struct Loop {
+    BlockRef header;
+    LoopRef parent;
+    uint32_t depth; /* 1 if outermost */
+} Loop;
+
+typedef struct CfgBlock {
+    const BlockRef *predecessors; /* each once */
+    uint32_t predecessor_count;
+    uint32_t position; /* in `order` */
+    bool is_reachable;
+    BlockRef dominator; /* the immediate one */
+    uint32_t dominator_depth;
+    uint32_t tree_entry; /* the interval that its subtree of the dominator tree covers */
+    uint32_t tree_exit;
+    LoopRef loop; /* the innermost */
+    float frequency; /* runs for each run of the entry block */
+} CfgBlock;
+
+typedef struct Cfg {
+    ARRAY(BlockRef) order; /* reverse postorder */
+    CfgBlock *blocks;      /* by BlockRef */
+    ARRAY(Loop) loops;     /* entry NO_LOOP stands for the whole function, at depth 0 */
+} Cfg;
+
+/* Each step needs those before it. */
+void cfg_compute_order(Cfg *cfg, const Function *function, Arena *arena);
+void cfg_compute_dominators(Cfg *cfg, const Function *function, Arena *arena);
+void cfg_compute_loops(Cfg *cfg, const Function *function, Arena *arena);
+void cfg_compute_frequencies(Cfg *cfg, const Function *function, Arena *arena);
+
+/* The estimated chance of each edge out of a block, in the order of its successors. Needs loops. */
+void cfg_edge_probabilities(const Cfg *cfg, const Function *function, BlockRef block,
+                            float *probabilities);
+
+static inline bool cfg_dominates(const Cfg *cfg, BlockRef dominator, BlockRef block)
+{
+    return cfg->blocks[dominator].tree_entry <= cfg->blocks[block].tree_entry &&
+           cfg->blocks[block].tree_exit <= cfg->blocks[dominator].tree_exit;
+}
+
+static inline uint32_t cfg_loop_depth(const Cfg *cfg, BlockRef block)
+{
+    return cfg->loops.items[cfg->blocks[block].loop].depth;
+}
+
+bool cfg_loop_contains(const Cfg *cfg, LoopRef loop, BlockRef block);
+
+#endif

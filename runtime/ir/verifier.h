@@ -1,0 +1,11 @@
+/* Checks that IR is well formed, so that nothing after it has to. */
+#ifndef ISEL_IR_VERIFIER_H
+#define ISEL_IR_VERIFIER_H
+
+#include "runtime/ir/module.h"
+
+/* Both fail on the first fault. Lowered IR, whose addresses are integers, is well formed too. */
+void module_verify(Module *module, Arena *scratch);
+void function_verify(Function *function, Arena *scratch);
+
+#endif

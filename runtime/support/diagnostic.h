@@ -1,0 +1,71 @@
+/* Source files, places in them, and the messages that point there.
+ *
+ * An error that the caller can work past is reported; any other fails, which unwinds to the
+ * innermost diagnostics_guard. */
+#ifndef ISEL_SUPPORT_DIAGNOSTIC_H
+#define ISEL_SUPPORT_DIAGNOSTIC_H
+
+#include "runtime/support/text.h"
+
+#include <setjmp.h>
+
+/* A byte of one of the sources: the source's `start` plus the byte's offset. */
+typedef uint32_t Location;
+enum { NO_LOCATION = 0 };
+
+typedef struct Source {
+    const char *name;
+    String text;
+    Location start;
+} Source;
+
+typedef enum Severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
+
+/* Must not move once initialised. */
+struct Diagnostics {
+    Arena arena;
+    ARRAY(Source) sources;
+    Text messages;
+    uint32_t error_count;
+    bool out_of_memory;
+    jmp_buf *guard;
+};
+
+enum { DIAGNOSTIC_ERROR_LIMIT = 20 };
+
+void diagnostics_initialise(Diagnostics *diagnostics);
+void diagnostics_free(Diagnostics *diagnostics);
+
+/* Runs `work`, and returns whether it finished with no new error. Guards nest. */
+bool diagnostics_guard(Diagnostics *diagnostics, void (*work)(void *), void *argument);
+
+/* Copies the text, less a byte-order mark, and follows it with two NULs, so that flex can scan it
+ * in place. */
+Source diagnostics_add_source(Diagnostics *diagnostics, const char *name, String text);
+
+/* The same for a file's contents; "-" is standard input. Fails at `wanted_at` if unreadable. */
+Source diagnostics_read_source(Diagnostics *diagnostics, const char *path, Location wanted_at);
+
+typedef struct SourcePosition {
+    const char *name;
+    uint32_t line;
+    uint32_t column;
+} SourcePosition;
+
+SourcePosition diagnostics_position(Diagnostics *diagnostics, Location location);
+
+/* Adds "file:line:column: error: message", the line and a caret. Unwinds at the error limit. */
+void diagnostics_report(Diagnostics *diagnostics, Severity severity, Location location,
+                        const char *format, ...) PRINTF_LIKE(4);
+
+_Noreturn void diagnostics_fail(Diagnostics *diagnostics, Location location, const char *format,
+                                ...) PRINTF_LIKE(3);
+_Noreturn void diagnostics_fail_out_of_memory(Diagnostics *diagnostics);
+
+/* Fails with an error that has already been reported. */
+_Noreturn void diagnostics_unwind(Diagnostics *diagnostics);
+
+/* Every message so far. */
+const char *diagnostics_text(Diagnostics *diagnostics);
+
+#endif
