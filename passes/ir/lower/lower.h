@@ -1,0 +1,15 @@
+/* Lowering: removes what the normaliser and the legaliser need never see. It runs first.
+ *
+ * Afterwards there are no constant expressions, pointer types (but in signatures), element
+ * addresses, static allocas, switches, memory intrinsics, IS_FPCLASS or unreachable blocks.
+ * Aggregates remain only as parameters, arguments, results and returned values, which COMPOSE makes
+ * and EXTRACT_VALUE takes apart. */
+#ifndef ISEL_PASSES_LOWER_H
+#define ISEL_PASSES_LOWER_H
+
+#include "runtime/target/coverage.h"
+
+/* Changes the control flow. Fails, at its location, on what isel cannot compile. */
+void lower_function(Function *function, Subtarget *subtarget, Arena *scratch);
+
+#endif
