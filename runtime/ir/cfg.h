@@ -12,7 +12,9 @@ enum { NO_LOOP = 0 };
 typedef struct Loop {
     BlockRef header;
     LoopRef parent;
-    uint32_t depth; /* 1 if outermost */
+    uint32_t depth;      /* 1 if outermost */
+    uint32_t tree_entry; /* the interval that it and the loops inside it cover */
+    uint32_t tree_exit;
 } Loop;
 
 typedef struct CfgBlock {
@@ -20,11 +22,12 @@ typedef struct CfgBlock {
     uint32_t predecessor_count;
     uint32_t position; /* in `order` */
     bool is_reachable;
+    bool is_cold;       /* it leads only to a trap or a cold call; found with the frequencies */
     BlockRef dominator; /* the immediate one */
     uint32_t dominator_depth;
     uint32_t tree_entry; /* the interval that its subtree of the dominator tree covers */
     uint32_t tree_exit;
-    LoopRef loop; /* the innermost */
+    LoopRef loop;    /* the innermost */
     float frequency; /* runs for each run of the entry block */
 } CfgBlock;
 
@@ -40,7 +43,8 @@ void cfg_compute_dominators(Cfg *cfg, const Function *function, Arena *arena);
 void cfg_compute_loops(Cfg *cfg, const Function *function, Arena *arena);
 void cfg_compute_frequencies(Cfg *cfg, const Function *function, Arena *arena);
 
-/* The estimated chance of each edge out of a block, in the order of its successors. Needs loops. */
+/* The estimated chance of each edge out of a block, in the order of its successors. Needs loops,
+ * and knows cold blocks once the frequencies are computed. */
 void cfg_edge_probabilities(const Cfg *cfg, const Function *function, BlockRef block,
                             float *probabilities);
 
@@ -55,6 +59,11 @@ static inline uint32_t cfg_loop_depth(const Cfg *cfg, BlockRef block)
     return cfg->loops.items[cfg->blocks[block].loop].depth;
 }
 
-bool cfg_loop_contains(const Cfg *cfg, LoopRef loop, BlockRef block);
+static inline bool cfg_loop_contains(const Cfg *cfg, LoopRef loop, BlockRef block)
+{
+    const Loop *outer = &cfg->loops.items[loop];
+    uint32_t inner = cfg->loops.items[cfg->blocks[block].loop].tree_entry;
+    return outer->tree_entry <= inner && inner < outer->tree_exit;
+}
 
 #endif
