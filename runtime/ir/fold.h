@@ -22,9 +22,10 @@ bool fold_integer_handles(Opcode op);
  * dividend), and a shift by the width or more shifts every bit out. */
 uint64_t fold_integer(const Operation *operation, const uint64_t *operands);
 
-/* The same for any scalar types, floats among them, with each value as its words. Returns false
- * where the result is not exactly defined, as for `sin`. The two results of a pair are the low and
- * the high half of `result`. */
+/* The same for any integer and float types, with each value as its words (wide.h). Returns false
+ * where the result is not exactly defined, as for `sin` or a conversion to an integer that cannot
+ * hold it. FMULADD is fused. The two results of a pair are the low and the high half of `result`,
+ * an integer of twice the width. */
 bool fold_words(const Operation *operation, const uint64_t *const *operands, uint64_t *result);
 
 #endif
