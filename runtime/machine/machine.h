@@ -1,0 +1,188 @@
+/* Machine IR: a function as the target's instructions, on virtual and then physical registers.
+ *
+ * It is not in SSA form: phis have become copies. Every block ends in instructions that leave it,
+ * at most a conditional branch and then a MACHINE_JUMP, or else has no successors; nothing falls
+ * through until the blocks have been laid out. */
+#ifndef ISEL_MACHINE_MACHINE_H
+#define ISEL_MACHINE_MACHINE_H
+
+#include "runtime/ir/cfg.h"
+#include "runtime/machine/placement.h"
+
+enum { FIRST_VIRTUAL_REGISTER = 1 << 16 };
+
+static inline bool register_is_virtual(Register reg)
+{
+    return reg >= FIRST_VIRTUAL_REGISTER;
+}
+
+typedef enum MachineOperandKind {
+    MACHINE_REGISTER,
+    MACHINE_IMMEDIATE,
+    MACHINE_SYMBOL,
+    MACHINE_BLOCK,
+    MACHINE_SLOT,    /* stands for a base register until the frame is laid out */
+    MACHINE_LITERAL, /* an index into the function's `literals` */
+    MACHINE_FORM,    /* the next `span` operands are those of `form`; with none, a register list */
+} MachineOperandKind;
+
+typedef enum RegisterAccess {
+    ACCESS_READ = 1 << 0,
+    ACCESS_WRITE = 1 << 1, /* without ACCESS_READ, the rest of the register becomes garbage */
+    ACCESS_EARLY = 1 << 2, /* written before the others have been read */
+} RegisterAccess;
+
+typedef struct MachineOperand {
+    uint8_t kind;
+    uint8_t access;
+    PartRef part;  /* of a virtual register */
+    uint32_t span; /* of a form; otherwise 0 */
+    union {
+        Register reg;
+        int64_t immediate; /* sign-extended from its type */
+        SymbolAddress address;
+        BlockRef block;
+        SlotRef slot;
+        uint32_t literal;
+        uint32_t form;
+    };
+} MachineOperand;
+
+typedef enum MachineOpcode {
+    /* The operands of `instruction` in order, each form followed by its own; then the registers
+     * that it reads and writes besides. */
+    MACHINE_TARGET,
+    /* Its results, operands and clobbers, in the order of its placement. */
+    MACHINE_INLINE_ASM,
+    /* (block). Layout expands it, unless it can fall through. */
+    MACHINE_JUMP,
+    /* The rest are gone once expand_pseudo_instructions has run. */
+    MACHINE_ENTRY,     /* (registers...): writes those that hold the arguments */
+    MACHINE_COPY,      /* (to, from) */
+    MACHINE_UNDEFINED, /* (to) */
+    MACHINE_CONSTANT,  /* (to): puts `constant` there, and may be repeated anywhere */
+    MACHINE_SPILL,     /* (from, slot) */
+    MACHINE_RELOAD,    /* (to, slot) */
+} MachineOpcode;
+
+/* What is known about an instruction's access to memory; a size of 0 for nothing. */
+typedef struct MemoryFacts {
+    uint16_t size;
+    uint8_t alignment_log2;
+    bool is_volatile;
+} MemoryFacts;
+
+typedef struct MachineInstruction {
+    uint8_t opcode;
+    bool joins_packet; /* issues with the instruction before it */
+    uint16_t instruction;
+    uint16_t operand_count;
+    uint16_t guard; /* 1 + the index of the operand without which it has no effect */
+    MachineOperand *operands;
+    union {
+        const Placement *placement; /* of a call, return or inline assembly */
+        ValueRef constant;          /* a CONSTANT, SYMBOL or SLOT, or a slot plus a constant */
+        ClassRef spilled_class;
+    };
+    MemoryFacts memory;
+    Location location;
+} MachineInstruction;
+
+typedef ARRAY(MachineInstruction) InstructionArray;
+
+typedef struct MachineEdge {
+    BlockRef block;
+    float probability;
+} MachineEdge;
+
+/* A block keeps the reference of the IR block that it came from. */
+typedef struct MachineBlock {
+    InstructionArray instructions;
+    ARRAY(MachineEdge) successors; /* each once */
+    IndexArray predecessors;       /* each once */
+    float frequency;
+    LoopRef loop;
+    SymbolRef label;  /* to define at its start, if its address is taken */
+    BlockList *table; /* the jump table through which it leaves, if it does */
+    bool has_fixed_edges; /* it jumps to addresses that the program computed */
+} MachineBlock;
+
+typedef struct Literal {
+    uint64_t bits;
+    uint32_t size;
+} Literal;
+
+/* Where the frame has put a slot. */
+typedef struct SlotAddress {
+    Register base;
+    Size offset;
+} SlotAddress;
+
+typedef struct MachineFunction {
+    Function *source; /* has the symbol, the stack slots and the frame's needs */
+    Subtarget *subtarget;
+    const TargetTables *tables;
+    Arena *arena;
+    bool optimise;
+    bool optimise_size;
+    ARRAY(MachineBlock) blocks;
+    ARRAY(BlockRef) order; /* the blocks that exist, the entry first */
+    ARRAY(Loop) loops;
+    ARRAY(ClassRef) virtual_classes;
+    ARRAY(Literal) literals;
+    uint64_t *reserved_units; /* the subtarget's, and any that this frame needs */
+    SlotAddress *slot_addresses;
+} MachineFunction;
+
+static inline MachineBlock *machine_block(const MachineFunction *machine, BlockRef block)
+{
+    return &machine->blocks.items[block];
+}
+
+static inline ClassRef virtual_class(const MachineFunction *machine, Register reg)
+{
+    return machine->virtual_classes.items[reg - FIRST_VIRTUAL_REGISTER];
+}
+
+Register virtual_register_create(MachineFunction *machine, ClassRef class_ref);
+
+static inline MachineOperand register_operand(Register reg, RegisterAccess access)
+{
+    return (MachineOperand){.kind = MACHINE_REGISTER, .access = (uint8_t)access, .reg = reg};
+}
+
+/* Copies the operands. */
+MachineInstruction machine_instruction(MachineFunction *machine, MachineOpcode opcode,
+                                       const MachineOperand *operands, uint32_t count);
+MachineInstruction machine_jump(MachineFunction *machine, BlockRef target);
+
+/* The operand of that number, among those that start at `operands`, stepping over forms' own. */
+MachineOperand *machine_operand(MachineOperand *operands, uint32_t number);
+
+/* The variables for an expression of an instruction or form whose operands start at `operands`. */
+void machine_operand_values(const MachineFunction *machine, const InstructionInfo *info,
+                            MachineOperand *operands, uint64_t values[OPERAND_LIMIT]);
+
+/* OP_CALL, OP_RETURN, OP_TAIL_CALL, OP_BRANCH, OP_STORE and so on; or OP_NONE. */
+Opcode machine_effect(const MachineFunction *machine, const MachineInstruction *instruction);
+
+/* The index of the first of the instructions that leave the block. */
+uint32_t machine_first_exit(const MachineFunction *machine, const MachineBlock *block);
+
+/* A new block, which is not yet in `order`. Blocks move. */
+BlockRef machine_block_create(MachineFunction *machine);
+
+/* Puts a new block on each edge for which `wanted` holds, last in `order`. None may leave a block
+ * with fixed edges. `wanted` is told the new block's reference in advance. */
+void machine_split_edges(MachineFunction *machine,
+                         bool (*wanted)(void *, BlockRef from, BlockRef to, BlockRef between),
+                         void *argument);
+
+/* For -print-after. */
+void machine_print(const MachineFunction *machine, Text *text);
+
+#define EACH_OPERAND(operand, instruction)                \
+    for (MachineOperand *operand = (instruction)->operands; \
+         operand < (instruction)->operands + (instruction)->operand_count; operand++)
+
+#endif

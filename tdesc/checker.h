@@ -1,0 +1,100 @@
+/* What the parts of the checker share. Each declaration is checked under its own guard: an error
+ * fails, abandons that declaration, and checking goes on with the next. */
+#ifndef ISEL_TDESC_CHECKER_H
+#define ISEL_TDESC_CHECKER_H
+
+#include "tdesc/description.h"
+#include "tdesc/term.h"
+
+typedef enum Namespace {
+    NAMES_OF_FEATURES,
+    NAMES_OF_REGISTERS,
+    NAMES_OF_PARTS,
+    NAMES_OF_CLASSES,
+    NAMES_OF_NONTERMINALS,
+    NAMES_OF_INSTRUCTIONS, /* the first of that name */
+    NAMES_OF_OPERATIONS,
+} Namespace;
+
+typedef struct Instruction Instruction;
+
+typedef struct Checker {
+    Description *description;
+    TableRows *rows;
+    Arena *arena;
+    Diagnostics *diagnostics;
+    Map names;
+    Map expressions; /* by hash, so that equal ones share a row */
+    ARRAY(Instruction *) instructions; /* parallel to the rows */
+    uint16_t instruction_size;
+} Checker;
+
+#define CHECK_FAIL(checker, place, ...) \
+    diagnostics_fail((checker)->diagnostics, (place)->location, __VA_ARGS__)
+
+/* Adds a row, and yields its index. */
+#define ADD_ROW(checker, table, ...)                                      \
+    (ARRAY_PUSH((checker)->arena, &(checker)->rows->table, __VA_ARGS__), \
+     (checker)->rows->table.count - 1)
+
+/* The row that a term names, or 0. */
+uint32_t checker_find(Checker *checker, Namespace space, const Term *name);
+void checker_declare(Checker *checker, Namespace space, const Term *name, uint32_t row);
+
+/* Each of these fails, saying what it wanted, unless the term or statement is that. */
+uint32_t expect_declared(Checker *checker, Namespace space, const Term *name);
+int64_t expect_number(Checker *checker, const Term *term, int64_t least, int64_t most);
+const char *expect_text(Checker *checker, const Term *term); /* a string or a name */
+TypeRef expect_type(Checker *checker, const Term *term);
+void expect_arguments(Checker *checker, const Statement *statement, uint32_t least, uint32_t most);
+const Term *expect_one_argument(Checker *checker, const Statement *statement);
+void expect_no_conditions(Checker *checker, const Statement *statement);
+_Noreturn void fail_unknown_statement(Checker *checker, const Statement *statement,
+                                      const char *where);
+
+/* The type that a term names, or TYPE_VOID. */
+TypeRef term_type(const Term *term);
+
+bool statement_is(const Statement *statement, const char *keyword);
+
+/* A statement's arguments, with lists spliced in. */
+TermArray statement_items(Checker *checker, const Statement *statement);
+
+/* Those items as a list in `indices`. */
+Range expect_declared_list(Checker *checker, Namespace space, const Statement *statement);
+Range expect_type_list(Checker *checker, const Statement *statement);
+
+/* The predicate under which a statement applies: its own `when`s, and those of the block that it
+ * is in. */
+uint32_t check_predicate(Checker *checker, const Statement *statement);
+
+/* Adds the rows of a statement of settings.def; false if `block` has no such keyword. */
+bool check_setting(Checker *checker, const char *block, const Statement *statement);
+
+/* An expression over one constant of `type`, called `variable`, as a row of `expressions`. */
+uint32_t check_expression_of(Checker *checker, const Term *term, const char *variable,
+                             TypeRef type, TypeRef result);
+
+/* The declarations, in the order in which description.c checks them. */
+void check_feature(Checker *checker, const Statement *statement);
+void check_feature_implications(Checker *checker, const Statement *statement);
+void check_cpu(Checker *checker, const Statement *statement);
+void check_triple(Checker *checker, const Statement *statement);
+void check_target(Checker *checker, const Statement *statement);
+void check_register(Checker *checker, const Statement *statement);
+void check_class(Checker *checker, const Statement *statement);
+void check_nonterminal(Checker *checker, const Statement *statement);
+void check_forms(Checker *checker, const Statement *statement);
+void check_instruction(Checker *checker, const Statement *statement);
+void check_rule(Checker *checker, const Statement *statement);
+void check_expansion(Checker *checker, const Statement *statement);
+void check_routine(Checker *checker, const Statement *statement);
+void check_convention(Checker *checker, const Statement *statement);
+void check_frame(Checker *checker, const Statement *statement);
+void check_assembler(Checker *checker, const Statement *statement);
+
+/* Once everything has been declared. */
+void link_opposites(Checker *checker);
+void assign_units(Checker *checker);
+
+#endif

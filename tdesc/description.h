@@ -1,0 +1,63 @@
+/* A checked description. Its simple declarations are already rows of the tables; its meanings,
+ * patterns and conditions are IR, which gen/ normalises and compiles. */
+#ifndef ISEL_TDESC_DESCRIPTION_H
+#define ISEL_TDESC_DESCRIPTION_H
+
+#include "runtime/ir/module.h"
+#include "runtime/target/subtarget.h"
+
+/* The tables while they grow. */
+typedef struct TableRows {
+#define RECORD(Type, table) ARRAY(Type) table;
+#define FIELD(kind, name)
+#define END_RECORD(Type)
+#include "runtime/target/tables.def"
+} TableRows;
+
+/* What a pattern binds, or an operand of an instruction. */
+typedef struct Variable {
+    const char *name;
+    OperandInfo info;
+    Location location;
+    const struct Term *range; /* of a constant, if it has one */
+} Variable;
+
+/* A pattern and its right side. Parameter i of `function` stands for variable i; the function ends
+ * by returning the pattern's value, or the operand of its `effect`, or has a store before that. */
+typedef struct Rule {
+    Location location;
+    const struct Member *member;
+    bool is_meaning; /* an instruction's own, which need not be usable as a pattern */
+    Function *function;
+    Opcode effect;
+    const Variable *variables;
+    uint32_t slot_variables; /* a bit for each register that a stack slot may stand for */
+    ClassRef copy_to;        /* if the pattern is a register alone, and so is the result */
+    RuleInfo info;           /* all but `origin` and `pattern` */
+} Rule;
+
+/* Must not move once read. */
+typedef struct Description {
+    Module module; /* its arena holds everything here */
+    const char *name;
+    uint32_t unit_count;
+    TableRows rows;
+    ARRAY(Rule) rules;
+    ARRAY(const char *) files; /* every one that was read */
+} Description;
+
+typedef struct IncludePath {
+    const char *const *folders;
+    uint32_t count;
+} IncludePath;
+
+/* Reads, expands and checks a description, or fails after reporting its errors. Either way,
+ * description_free releases it. */
+void description_read(Description *description, Diagnostics *diagnostics, const char *path,
+                      IncludePath includes);
+void description_free(Description *description);
+
+/* Adds a list to `indices`. */
+Range description_add_list(Description *description, const uint32_t *values, uint32_t count);
+
+#endif
