@@ -5,7 +5,7 @@
 #include "runtime/ir/type.h"
 
 typedef struct AlignmentRule {
-    char kind; /* 'i', 'f' or 'v' */
+    char kind; /* 'i', 'f', 'v' or 'a' */
     uint32_t width;
     uint32_t alignment;
 } AlignmentRule;
@@ -26,6 +26,10 @@ static inline TypeRef layout_address_type(const DataLayout *layout)
 {
     return type_integer(layout->pointer_width);
 }
+
+/* Why memory cannot hold the type ("has no size"), or NULL if it can. The functions below fail on
+ * such a type with no location, so ask this first of one that the input wrote. */
+const char *layout_problem(const DataLayout *layout, TypeRef type);
 
 /* The bytes that a store writes, and the distance between the elements of an array. */
 Size layout_store_size(const DataLayout *layout, TypeRef type);

@@ -11,7 +11,7 @@ typedef struct ArenaChunk ArenaChunk;
 /* Zero but for `diagnostics` is an empty arena. */
 typedef struct Arena {
     char *cursor;
-    size_t remaining;
+    size_t remaining; /* a multiple of ARENA_ALIGNMENT */
     ArenaChunk *chunks;
     Diagnostics *diagnostics; /* fails when memory runs out, so allocation never returns NULL */
 } Arena;
@@ -23,9 +23,9 @@ void *arena_allocate_in_new_chunk(Arena *arena, size_t size);
 /* Uninitialised memory. */
 static inline void *arena_allocate(Arena *arena, size_t size)
 {
-    size_t rounded = (size + ARENA_ALIGNMENT - 1) & ~(size_t)(ARENA_ALIGNMENT - 1);
-    if (rounded >= arena->remaining)
+    if (size >= arena->remaining)
         return arena_allocate_in_new_chunk(arena, size);
+    size_t rounded = (size + ARENA_ALIGNMENT - 1) & ~(size_t)(ARENA_ALIGNMENT - 1);
     void *memory = arena->cursor;
     arena->cursor += rounded;
     arena->remaining -= rounded;

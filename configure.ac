@@ -1,0 +1,33 @@
+AC_PREREQ([2.69])
+AC_INIT([isel], [0.1.0])
+AC_CONFIG_SRCDIR([runtime/ir/opcode.def])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([build-aux/m4])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+LT_INIT
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+AC_ARG_VAR([FLEX], [the flex scanner generator])
+AC_ARG_VAR([BISON], [the bison parser generator])
+AC_CHECK_PROGS([FLEX], [flex])
+AC_CHECK_PROGS([BISON], [bison])
+AS_IF([test -z "$FLEX" || test -z "$BISON"], [AC_MSG_ERROR([isel needs flex and bison])])
+
+AC_ARG_VAR([ISEL_GEN], [an isel-gen that runs on the build machine, for a cross build])
+AM_CONDITIONAL([OWN_GENERATOR], [test -z "$ISEL_GEN"])
+AS_IF([test "$cross_compiling" = yes && test -z "$ISEL_GEN"],
+      [AC_MSG_ERROR([a cross build needs ISEL_GEN set to a native isel-gen])])
+
+# Only the tests and the demonstration use what follows.
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+AS_IF([test "$have_cmocka" = no], [AC_MSG_WARN([no cmocka: make check will skip the unit tests])])
+AC_ARG_VAR([PYTHON], [Python 3, for the tests])
+AC_CHECK_PROGS([PYTHON], [python3], [python3])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
