@@ -56,6 +56,8 @@ typedef enum MachineOpcode {
     MACHINE_INLINE_ASM,
     /* (block). Layout expands it, unless it can fall through. */
     MACHINE_JUMP,
+    /* (literal): its bytes, in a block that holds nothing else, the largest first. */
+    MACHINE_POOL_ENTRY,
     /* The rest are gone once expand_pseudo_instructions has run. */
     MACHINE_ENTRY,     /* (registers...): writes those that hold the arguments */
     MACHINE_COPY,      /* (to, from) */

@@ -62,6 +62,15 @@ typedef enum ActionKind {
     ACTION_JOIN,      /* a register of that class; the arguments are pairs of part name and action */
 } ActionKind;
 
+typedef enum ConstraintKind {
+    CONSTRAINT_REGISTER,
+    CONSTRAINT_CONSTANT,
+    CONSTRAINT_SYMBOL,
+    CONSTRAINT_MEMORY,
+} ConstraintKind;
+
+typedef enum ModifierKind { MODIFIER_REGISTER, MODIFIER_CONSTANT, MODIFIER_ZERO } ModifierKind;
+
 typedef enum SettingKey {
 #define SETTING(key, block, keyword, kind) SETTING_##key,
 #include "runtime/target/settings.def"
