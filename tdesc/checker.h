@@ -49,6 +49,8 @@ TypeRef expect_type(Checker *checker, const Term *term);
 void expect_arguments(Checker *checker, const Statement *statement, uint32_t least, uint32_t most);
 const Term *expect_one_argument(Checker *checker, const Statement *statement);
 void expect_no_conditions(Checker *checker, const Statement *statement);
+void expect_same_conditions(Checker *checker, const Statement *statement, const Statement *block);
+uint32_t expect_power_of_two(Checker *checker, const Statement *statement);
 _Noreturn void fail_unknown_statement(Checker *checker, const Statement *statement,
                                       const char *where);
 
