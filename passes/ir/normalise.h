@@ -13,6 +13,9 @@ typedef struct NormaliseOptions {
     Subtarget *subtarget;
     /* The function has been legalised: make only operations that the subtarget covers. */
     bool keep_legal;
+    /* The result is for others to read, so poison must spread no further than it did. Otherwise it
+     * is for the back end, to which every value is some fixed bits. */
+    bool confine_poison;
 } NormaliseOptions;
 
 /* Simplifies, shares equal values and erases dead ones. It leaves control flow as it is; `cfg`

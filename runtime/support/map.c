@@ -29,12 +29,19 @@ static void place(Map *map, MapEntry entry)
     map->entries[slot & mask] = entry;
 }
 
-static void grow(Arena *arena, Map *map)
+static bool has_room(const Map *map, size_t count)
 {
-    if (map->capacity > UINT32_MAX / 2)
-        diagnostics_fail_out_of_memory(arena->diagnostics);
-    Map grown = {.count = map->count,
-                 .capacity = map->capacity ? 2 * map->capacity : FIRST_CAPACITY};
+    return count <= (size_t)map->capacity / 3 * 2;
+}
+
+void map_reserve(Arena *arena, Map *map, size_t count)
+{
+    if (has_room(map, count))
+        return;
+    Map grown = {.count = map->count, .capacity = FIRST_CAPACITY};
+    for (; !has_room(&grown, count); grown.capacity *= 2)
+        if (grown.capacity > UINT32_MAX / 2)
+            diagnostics_fail_out_of_memory(arena->diagnostics);
     grown.entries = ARENA_NEW(arena, MapEntry, grown.capacity);
     for (uint32_t slot = 0; slot < map->capacity; slot++)
         if (map->entries[slot].value)
@@ -44,8 +51,7 @@ static void grow(Arena *arena, Map *map)
 
 void map_add(Arena *arena, Map *map, uint64_t key, uint32_t value)
 {
-    if (map->count >= map->capacity / 3 * 2)
-        grow(arena, map);
+    map_reserve(arena, map, (size_t)map->count + 1);
     place(map, (MapEntry){.key = key, .value = value});
     map->count++;
 }

@@ -58,6 +58,8 @@ static inline uint32_t map_get(const Map *map, uint64_t key)
     return map_next(&search);
 }
 
+/* Makes room for `count` entries in all. */
+void map_reserve(Arena *arena, Map *map, size_t count);
 void map_set(Arena *arena, Map *map, uint64_t key, uint32_t value);
 void map_add(Arena *arena, Map *map, uint64_t key, uint32_t value);
 

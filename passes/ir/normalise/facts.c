@@ -1,0 +1,274 @@
+/* Known bits and sign bits. A node's facts come from its operands' alone, so they cost no search.
+ */
+#include "passes/ir/normalise/normaliser.h"
+
+/* A phi with more inputs than this is not worth examining. */
+enum { PHI_INPUT_LIMIT = 16 };
+
+static const Facts NOTHING_KNOWN = {.sign_bits = 1};
+
+static unsigned leading_ones(uint64_t bits, unsigned width)
+{
+    return width - (WORD_BITS - leading_zeros(~bits & low_mask(width)));
+}
+
+static uint64_t high_mask(unsigned count, unsigned width)
+{
+    return count >= width ? low_mask(width) : low_mask(width) & ~low_mask(width - count);
+}
+
+/* Cuts the facts to the width, and lets known bits and sign bits each add to the other. */
+static Facts complete(Facts facts, unsigned width)
+{
+    facts.zeros &= low_mask(width);
+    facts.ones &= low_mask(width);
+    facts.sign_bits = MINIMUM(MAXIMUM(facts.sign_bits, 1U), width);
+    uint64_t sign = high_mask(1, width);
+    if ((facts.zeros | facts.ones) & sign) {
+        uint64_t *known = facts.zeros & sign ? &facts.zeros : &facts.ones;
+        *known |= high_mask(facts.sign_bits, width);
+        facts.sign_bits = leading_ones(*known, width);
+    }
+    return facts;
+}
+
+static Facts at_most(uint64_t greatest)
+{
+    return (Facts){.zeros = ~low_mask(WORD_BITS - leading_zeros(greatest))};
+}
+
+static Facts either(Facts first, Facts second)
+{
+    return (Facts){.zeros = first.zeros & second.zeros,
+                   .ones = first.ones & second.ones,
+                   .sign_bits = MINIMUM(first.sign_bits, second.sign_bits)};
+}
+
+static Facts facts_of_leaf(const Normaliser *normaliser, const Node *node)
+{
+    const Function *function = normaliser->function;
+    uint64_t alignment = 1;
+    if (node->op == OP_CONSTANT)
+        return complete((Facts){.zeros = ~node->bits, .ones = node->bits}, type_width(node->type));
+    if (node->op == OP_SYMBOL)
+        alignment = symbol_address_alignment(function->module, node->address);
+    else if (node->op == OP_SLOT && function->slots.items[node->index].kind == SLOT_LOCAL)
+        alignment = function->slots.items[node->index].alignment;
+    return complete((Facts){.zeros = alignment ? alignment - 1 : 0}, type_width(node->type));
+}
+
+static bool has_facts(const Normaliser *normaliser, ValueRef value)
+{
+    return value < normaliser->facts.count && normaliser->facts.items[value].sign_bits;
+}
+
+Facts facts_of(const Normaliser *normaliser, ValueRef value)
+{
+    if (has_facts(normaliser, value))
+        return normaliser->facts.items[value];
+    const Node *node = node_at(normaliser->function, value);
+    return type_is_word(node->type) ? facts_of_leaf(normaliser, node) : NOTHING_KNOWN;
+}
+
+uint64_t possible_bits(const Normaliser *normaliser, ValueRef value)
+{
+    return ~facts_of(normaliser, value).zeros & type_mask(type_of(normaliser, value));
+}
+
+/* A bit of the sum is known where both addends' are and the least and greatest sums carry alike. */
+static Facts sum(Facts left, Facts right, bool carry)
+{
+    uint64_t greatest = ~left.zeros + ~right.zeros + carry;
+    uint64_t least = left.ones + right.ones + carry;
+    uint64_t carry_known =
+        ~(greatest ^ left.zeros ^ right.zeros) | (least ^ left.ones ^ right.ones);
+    uint64_t known = (left.zeros | left.ones) & (right.zeros | right.ones) & carry_known;
+    return (Facts){.zeros = ~greatest & known,
+                   .ones = least & known,
+                   .sign_bits = MINIMUM(left.sign_bits, right.sign_bits) - 1};
+}
+
+static Facts product(Facts left, Facts right, unsigned width)
+{
+    Facts facts = {0};
+    uint64_t greatest = 0;
+    if (!__builtin_mul_overflow(~left.zeros & low_mask(width), ~right.zeros & low_mask(width),
+                                &greatest))
+        facts = at_most(greatest);
+    facts.zeros |= low_mask(trailing_zeros(~left.zeros) + trailing_zeros(~right.zeros));
+    if (left.sign_bits + right.sign_bits > width + 1)
+        facts.sign_bits = left.sign_bits + right.sign_bits - width - 1;
+    return facts;
+}
+
+static Facts sign_extended(Facts facts, unsigned from, unsigned to)
+{
+    return (Facts){.zeros = (uint64_t)sign_extend(facts.zeros, from),
+                   .ones = (uint64_t)sign_extend(facts.ones, from),
+                   .sign_bits = to - from + 1};
+}
+
+static Facts shifted(const View *view, Facts left, unsigned width)
+{
+    if (!is_shift_by_constant(view, view->op)) {
+        if (view->op == OP_SHL)
+            return (Facts){.zeros = low_mask(trailing_zeros(~left.zeros))};
+        Facts facts = at_most(~left.zeros & low_mask(width));
+        facts.sign_bits = view->op == OP_ASHR ? left.sign_bits : 0;
+        return facts;
+    }
+    unsigned amount = (unsigned)view->constant;
+    if (view->op == OP_SHL)
+        return (Facts){.zeros = left.zeros << amount | low_mask(amount),
+                       .ones = left.ones << amount,
+                       .sign_bits = left.sign_bits > amount ? left.sign_bits - amount : 0};
+    if (view->op == OP_LSHR)
+        return (Facts){.zeros = left.zeros >> amount | high_mask(amount, width),
+                       .ones = left.ones >> amount};
+    return (Facts){.zeros = (uint64_t)(sign_extend(left.zeros, width) >> amount),
+                   .ones = (uint64_t)(sign_extend(left.ones, width) >> amount),
+                   .sign_bits = left.sign_bits + amount};
+}
+
+static Facts facts_of_binary(const Normaliser *normaliser, const View *view)
+{
+    unsigned width = type_width(view->type);
+    Facts left = facts_of(normaliser, view->left);
+    Facts right = facts_of(normaliser, view->right);
+    uint64_t left_limit = ~left.zeros & low_mask(width);
+    uint64_t right_limit = ~right.zeros & low_mask(width);
+    Facts facts = either(left, right);
+    switch (view->op) {
+    case OP_ADD:
+        return sum(left, right, false);
+    case OP_SUB:
+        return sum(left, (Facts){right.ones, right.zeros, right.sign_bits}, true);
+    case OP_MUL:
+        return product(left, right, width);
+    case OP_UDIV:
+        return at_most(left_limit / MAXIMUM(right.ones, 1U));
+    case OP_UREM:
+        return at_most(right.ones ? MINIMUM(left_limit, right_limit) : left_limit);
+    case OP_UMUL_HIGH:
+        return (Facts){
+            .zeros = high_mask(leading_ones(left.zeros, width) + leading_ones(right.zeros, width),
+                               width)};
+    case OP_AND:
+        facts.zeros = left.zeros | right.zeros;
+        return facts;
+    case OP_OR:
+        facts.ones = left.ones | right.ones;
+        return facts;
+    case OP_XOR:
+        facts.zeros |= facts.ones;
+        facts.ones = (left.zeros & right.ones) | (left.ones & right.zeros);
+        return facts;
+    case OP_SHL:
+    case OP_LSHR:
+    case OP_ASHR:
+        return shifted(view, left, width);
+    case OP_UMIN:
+        facts.zeros |= at_most(MINIMUM(left_limit, right_limit)).zeros;
+        return facts;
+    case OP_SMAX:
+        facts.zeros |= (left.zeros | right.zeros) & type_sign_bit(view->type);
+        return facts;
+    case OP_SMIN:
+    case OP_UMAX:
+        return facts;
+    default:
+        return NOTHING_KNOWN;
+    }
+}
+
+static Facts facts_of_unary(const Normaliser *normaliser, const View *view)
+{
+    unsigned width = type_width(view->type);
+    TypeRef source = type_of(normaliser, view->left);
+    if (!type_is_word(source))
+        return NOTHING_KNOWN;
+    unsigned from = type_width(source);
+    unsigned detail = type_width(view->node->detail_type);
+    Facts operand = facts_of(normaliser, view->left);
+    Facts facts = {.zeros = operand.zeros, .ones = operand.ones};
+    switch (view->op) {
+    case OP_TRUNC:
+        if (operand.sign_bits > from - width)
+            facts.sign_bits = operand.sign_bits - (from - width);
+        return facts;
+    case OP_ANYEXT:
+        return facts;
+    case OP_ZEXT:
+        facts.zeros |= ~low_mask(from);
+        return facts;
+    case OP_SEXT:
+        facts = sign_extended(operand, from, width);
+        facts.sign_bits += operand.sign_bits - 1;
+        return facts;
+    case OP_SEXT_LOW:
+    case OP_KNOWN_SEXT:
+        return sign_extended(operand, detail, width);
+    case OP_KNOWN_ZEXT:
+        return (Facts){.zeros = facts.zeros | ~low_mask(detail),
+                       .ones = facts.ones & low_mask(detail)};
+    case OP_LOAD_ZEXT:
+        return at_most(low_mask(detail));
+    case OP_LOAD_SEXT:
+        return sign_extended(NOTHING_KNOWN, detail, width);
+    case OP_CTLZ:
+    case OP_CTTZ:
+        return view->node->flags & FLAG_EDGE_IS_POISON ? NOTHING_KNOWN : at_most(width);
+    case OP_CTPOP:
+        return at_most(width);
+    default:
+        return NOTHING_KNOWN;
+    }
+}
+
+static Facts facts_of_operation(const Normaliser *normaliser, ValueRef value)
+{
+    View view = view_of(normaliser, value);
+    Facts facts = NOTHING_KNOWN;
+    if (view.op == OP_SELECT)
+        facts = either(facts_of(normaliser, view.right),
+                       facts_of(normaliser, node_operand(normaliser->function, view.node, 2)));
+    else if (view.node->operand_count == 1)
+        facts = facts_of_unary(normaliser, &view);
+    else if (view.node->operand_count == 2 && opcode_info[view.op].shape == SHAPE_INTEGER)
+        facts = facts_of_binary(normaliser, &view);
+    return complete(facts, type_width(view.type));
+}
+
+/* An input from a back edge has not been visited, but its own operation may say something. */
+static Facts facts_of_phi(const Normaliser *normaliser, const Node *phi)
+{
+    if (phi->operand_count > PHI_INPUT_LIMIT || !phi->operand_count)
+        return NOTHING_KNOWN;
+    Facts facts = {.zeros = UINT64_MAX, .ones = UINT64_MAX, .sign_bits = WORD_BITS};
+    for (uint32_t i = 0; i < phi->operand_count; i++) {
+        ValueRef input = node_operand(normaliser->function, phi, i);
+        bool is_ahead =
+            node_at(normaliser->function, input)->block && !has_facts(normaliser, input);
+        facts = either(facts, is_ahead ? facts_of_operation(normaliser, input)
+                                       : facts_of(normaliser, input));
+        if (!(facts.zeros | facts.ones) && facts.sign_bits == 1)
+            break;
+    }
+    return facts;
+}
+
+Facts record_facts(Normaliser *normaliser, ValueRef value)
+{
+    const Node *node = node_at(normaliser->function, value);
+    Facts facts =
+        node->op == OP_PHI ? facts_of_phi(normaliser, node) : facts_of_operation(normaliser, value);
+    uint32_t count = normaliser->facts.count;
+    if (value >= count) {
+        uint32_t wanted = normaliser->function->node_count;
+        ARRAY_RESERVE(normaliser->scratch, &normaliser->facts, wanted + (count ? 0 : wanted / 2));
+        memset(normaliser->facts.items + count, 0, (wanted - count) * sizeof(Facts));
+        normaliser->facts.count = wanted;
+    }
+    normaliser->facts.items[value] = facts;
+    return facts;
+}

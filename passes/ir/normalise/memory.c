@@ -1,0 +1,174 @@
+/* Loads and stores: their widths, and values that a block has already read or written. No rewrite
+ * moves an access, or touches a byte that the original did not. Memory is little-endian. */
+#include "passes/ir/normalise/normaliser.h"
+
+#include <limits.h>
+
+static bool is_plain(const Node *access)
+{
+    return !(access->flags & FLAG_VOLATILE) && access->memory.ordering == ORDERING_NONE;
+}
+
+/* Whether an access may change to another kind of type: from an integer to a float, say. */
+static bool may_retype(const Normaliser *normaliser, const Node *access, TypeRef type)
+{
+    const Subtarget *subtarget = normaliser->options.subtarget;
+    return subtarget && is_plain(access) && target_holds(subtarget, type) &&
+           target_allows_access(subtarget, type, UINT64_C(1) << access->memory.alignment_log2);
+}
+
+static bool may_reshape(const Normaliser *normaliser, const Node *load, TypeRef memory_type)
+{
+    TypeRef old = load->memory.type;
+    if (load->use_count != 1 || load->memory.ordering != ORDERING_NONE)
+        return false;
+    if (type_kind(old) != type_kind(memory_type))
+        return may_retype(normaliser, load, memory_type);
+    if (!is_subword_width(type_width(memory_type)) || type_width(old) % CHAR_BIT)
+        return false;
+    return old == memory_type || (type_width(memory_type) < type_width(old) && is_plain(load));
+}
+
+ValueRef reshape_load(Normaliser *normaliser, ValueRef load, Opcode op, TypeRef type,
+                      TypeRef memory_type)
+{
+    Node *node = node_at(normaliser->function, load);
+    /* A nested rule cannot tell that the one use is the only one to come. */
+    if (normaliser->nesting || !may_reshape(normaliser, node, memory_type))
+        return NO_VALUE;
+    Node before = *node;
+    node->op = (uint16_t)op;
+    node->type = type;
+    node->memory.type = memory_type;
+    if (!is_allowed(normaliser, load)) {
+        *node = before;
+        return NO_VALUE;
+    }
+    if (type_is_word(type))
+        record_facts(normaliser, load);
+    return load;
+}
+
+static Access access_of(const Normaliser *normaliser, ValueRef value)
+{
+    const Node *node = node_at(normaliser->function, value);
+    View address =
+        view_of(normaliser, node_operand(normaliser->function, node, node->operand_count - 1));
+    Access access = {.node = value,
+                     .base = address.value,
+                     .size = (type_width(node->memory.type) + CHAR_BIT - 1) / CHAR_BIT};
+    int64_t offset = sign_extend(address.constant, MAXIMUM(type_width(address.type), 1U));
+    if (has_form(&address, OP_ADD) && offset > INT16_MIN && offset < INT16_MAX) {
+        access.base = address.left;
+        access.offset = offset;
+    }
+    return access;
+}
+
+static bool is_local_slot(const Function *function, const Node *node)
+{
+    return node->op == OP_SLOT && function->slots.items[node->index].kind == SLOT_LOCAL;
+}
+
+static bool may_overlap(const Function *function, const Access *first, const Access *second)
+{
+    if (first->base == second->base)
+        return first->offset < second->offset + second->size &&
+               second->offset < first->offset + first->size;
+    return !is_local_slot(function, node_at(function, first->base)) ||
+           !is_local_slot(function, node_at(function, second->base));
+}
+
+static bool is_tracked(const Node *node)
+{
+    bool is_single =
+        opcode_is_single_load(node->op) || node->op == OP_STORE || node->op == OP_STORE_TRUNC;
+    return is_single && is_plain(node) && !type_is_vector(node->memory.type) &&
+           (type_is_integer(node->memory.type) || type_is_float(node->memory.type));
+}
+
+void track_memory(Normaliser *normaliser, ValueRef value)
+{
+    const Node *node = node_at(normaliser->function, value);
+    if (!is_tracked(node)) {
+        normaliser->access_count = 0;
+        return;
+    }
+    Access access = access_of(normaliser, value);
+    bool is_store = opcode_has(node->op, PROPERTY_WRITES);
+    uint32_t kept = 0;
+    for (uint32_t i = normaliser->access_count == REMEMBERED_ACCESS_LIMIT;
+         i < normaliser->access_count; i++)
+        if (!is_store || !may_overlap(normaliser->function, &access, &normaliser->accesses[i]))
+            normaliser->accesses[kept++] = normaliser->accesses[i];
+    normaliser->accesses[kept] = access;
+    normaliser->access_count = kept + 1;
+}
+
+/* What a load yields, given the value whose low bits were stored there. */
+static ValueRef reload(Normaliser *normaliser, const View *load, ValueRef stored)
+{
+    TypeRef memory_type = load->node->memory.type;
+    if (load->op == OP_LOAD)
+        return make_resize(normaliser, OP_ZEXT, stored, load->type);
+    if (type_of(normaliser, stored) != load->type || !type_is_word(load->type))
+        return NO_VALUE;
+    if (load->op == OP_LOAD_ZEXT)
+        return make_with_constant(normaliser, OP_AND, stored, type_mask(memory_type));
+    return make(normaliser, (Recipe){.op = OP_SEXT_LOW,
+                                     .type = load->type,
+                                     .operands = {stored},
+                                     .detail_type = memory_type});
+}
+
+ValueRef simplify_load(Normaliser *normaliser, const View *root)
+{
+    if (!normaliser->access_count || !is_tracked(root->node))
+        return NO_VALUE;
+    Access wanted = access_of(normaliser, root->value);
+    for (uint32_t i = normaliser->access_count; i-- > 0;) {
+        const Access *access = &normaliser->accesses[i];
+        if (access->base != wanted.base || access->offset != wanted.offset)
+            continue;
+        View earlier = view_of(normaliser, access->node);
+        if (!is_tracked(earlier.node) || earlier.node->memory.type != root->node->memory.type)
+            continue;
+        if (opcode_has(earlier.op, PROPERTY_WRITES))
+            return reload(normaliser, root, earlier.left);
+        if (earlier.op == root->op && earlier.type == root->type)
+            return earlier.value;
+    }
+    return NO_VALUE;
+}
+
+static ValueRef become_store(Normaliser *normaliser, const View *root, ValueRef value,
+                             TypeRef memory_type)
+{
+    Opcode op = type_of(normaliser, value) == memory_type ? OP_STORE : OP_STORE_TRUNC;
+    return become(normaliser, root,
+                  (Recipe){.op = op, .operands = {value, root->right}, .detail_type = memory_type});
+}
+
+ValueRef simplify_store(Normaliser *normaliser, const View *root)
+{
+    TypeRef memory_type = root->node->memory.type;
+    View value = view_of(normaliser, root->left);
+    if (root->node->memory.ordering != ORDERING_NONE || type_is_vector(memory_type))
+        return NO_VALUE;
+    if (value.op == OP_BITCAST && !type_is_vector(type_of(normaliser, value.left)) &&
+        root->op == OP_STORE && may_retype(normaliser, root->node, type_of(normaliser, value.left)))
+        return become_store(normaliser, root, value.left, type_of(normaliser, value.left));
+    TypeRef bits_type = type_integer(type_width(memory_type));
+    if (value.op == OP_CONSTANT && type_is_float(memory_type) && type_is_word(bits_type) &&
+        may_retype(normaliser, root->node, bits_type))
+        return become_store(normaliser, root, make_integer(normaliser, bits_type, value.node->bits),
+                            bits_type);
+    if (!type_is_word(value.type) || !is_subword_width(type_width(memory_type)))
+        return NO_VALUE;
+    bool is_resize =
+        value.op == OP_TRUNC || value.op == OP_ZEXT || value.op == OP_SEXT || value.op == OP_ANYEXT;
+    if (is_resize && type_is_word(type_of(normaliser, value.left)) &&
+        type_width(type_of(normaliser, value.left)) >= type_width(memory_type))
+        return become_store(normaliser, root, value.left, memory_type);
+    return narrow_left(normaliser, root, type_mask(memory_type));
+}
