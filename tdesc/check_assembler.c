@@ -112,6 +112,10 @@ static void check_modifier_line(Checker *checker, const char *name, const Statem
     } else if (statement_is(statement, "zero")) {
         modifier.kind = MODIFIER_ZERO;
         modifier.text = expect_text(checker, expect_one_argument(checker, statement));
+    } else if (statement_is(statement, "word")) {
+        modifier.kind = MODIFIER_WORD;
+        modifier.word =
+            (uint8_t)expect_number(checker, expect_one_argument(checker, statement), 0, 1);
     } else {
         fail_unknown_statement(checker, statement, "a modifier");
     }

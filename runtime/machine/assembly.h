@@ -2,7 +2,7 @@
 #ifndef ISEL_MACHINE_ASSEMBLY_H
 #define ISEL_MACHINE_ASSEMBLY_H
 
-#include "runtime/ir/function.h"
+#include "runtime/target/subtarget.h"
 
 typedef enum AssemblyHole {
     HOLE_NONE,
@@ -24,5 +24,15 @@ typedef struct AssemblyTemplate {
     ARRAY(AssemblyPiece) pieces;
     uint32_t size; /* a guess at the most bytes that it assembles to */
 } AssemblyTemplate;
+
+/* Whether every unit of `inner` is one of `outer`. */
+bool register_is_within(const TargetTables *tables, Register inner, Register outer);
+
+/* The first line of the modifier that is of that kind, and covers `reg` if it is for registers. */
+const ModifierInfo *modifier_find(const Subtarget *subtarget, const char *name, ModifierKind kind,
+                                  Register reg);
+
+/* NULL if the modifier does not apply to the register. */
+const char *modifier_spell_register(const Subtarget *subtarget, const char *name, Register reg);
 
 #endif

@@ -59,7 +59,7 @@ typedef enum ActionKind {
     ACTION_EMIT,      /* that instruction or form, on the arguments; yields its first result */
     ACTION_RESULT,    /* that result of the argument, which is an ACTION_EMIT */
     ACTION_PART,      /* that part of the argument */
-    ACTION_JOIN,      /* a register of that class; the arguments are pairs of part name and action */
+    ACTION_JOIN, /* a register of that class; the arguments are pairs of part name and action */
 } ActionKind;
 
 typedef enum ConstraintKind {
@@ -69,7 +69,12 @@ typedef enum ConstraintKind {
     CONSTRAINT_MEMORY,
 } ConstraintKind;
 
-typedef enum ModifierKind { MODIFIER_REGISTER, MODIFIER_CONSTANT, MODIFIER_ZERO } ModifierKind;
+typedef enum ModifierKind {
+    MODIFIER_REGISTER,
+    MODIFIER_CONSTANT,
+    MODIFIER_ZERO,
+    MODIFIER_WORD
+} ModifierKind;
 
 typedef enum SettingKey {
 #define SETTING(key, block, keyword, kind) SETTING_##key,
@@ -104,7 +109,9 @@ typedef Range Field_LIST;
 
 #define RECORD(Type, table) typedef struct Type {
 #define FIELD(kind, name) Field_##kind name;
-#define END_RECORD(Type) } Type;
+#define END_RECORD(Type) \
+    }                    \
+    Type;
 #include "runtime/target/tables.def"
 
 typedef struct TargetTables {
@@ -136,8 +143,8 @@ static inline bool list_contains(const TargetTables *tables, Range list, uint32_
 }
 
 /* Points `record` at each row of a table that is in `range`. */
-#define EACH_RECORD(Type, record, table, range)                    \
-    for (const Type *record = (table).items + (range).first;       \
+#define EACH_RECORD(Type, record, table, range)              \
+    for (const Type *record = (table).items + (range).first; \
          record < (table).items + (range).first + (range).count; record++)
 
 /* Every row but the unused first. */

@@ -1,0 +1,234 @@
+/* Writes a function: its instructions, packets, literals, inline assembly and jump tables. */
+#include "passes/machine/emit/emitter.h"
+#include "runtime/machine/assembly.h"
+#include "runtime/machine/syntax.h"
+#include "runtime/support/bits.h"
+
+#include <limits.h>
+
+enum { RELATIVE_ENTRY_SIZE = 4 };
+
+typedef struct FunctionWriter {
+    Emitter *emitter;
+    const MachineFunction *machine;
+    Text *out;
+    SyntaxWriter syntax;
+    String packet_start; /* what opens and closes the first and last line of a packet */
+    String packet_end;
+    String packet_join;
+    bool *needs_label; /* by block */
+} FunctionWriter;
+
+static void put_operand_symbol(void *emitter, Text *text, SymbolRef symbol)
+{
+    text_append(text, symbol_spelling(emitter, symbol));
+}
+
+static void set_up_packets(FunctionWriter *writer)
+{
+    const Subtarget *subtarget = writer->machine->subtarget;
+    const char *start = subtarget_setting(subtarget, SETTING_PACKET_START)->text;
+    const char *end = subtarget_setting(subtarget, SETTING_PACKET_END)->text;
+    writer->packet_start = string_of("\t");
+    writer->packet_end = string_of("\n");
+    writer->packet_join = writer->syntax.line_break = string_of("\n\t");
+    if (!start || !end)
+        return;
+    Arena *arena = writer->machine->arena;
+    writer->packet_start = string_of(string_format(arena, "\t%s ", start));
+    writer->packet_end = string_of(string_format(arena, " %s\n", end));
+    writer->packet_join = string_of("\n\t  ");
+    writer->syntax.line_break = string_of(string_format(arena, " %s\n\t%s ", end, start));
+}
+
+static void find_labels(FunctionWriter *writer)
+{
+    const MachineFunction *machine = writer->machine;
+    writer->needs_label = ARENA_NEW(machine->arena, bool, machine->blocks.count);
+    ARRAY_EACH(BlockRef, ref, &machine->order) {
+        const MachineBlock *block = machine_block(machine, *ref);
+        for (uint32_t i = 0; block->table && i < block->table->count; i++)
+            writer->needs_label[block->table->items[i]] = true;
+        ARRAY_EACH(MachineInstruction, instruction, &block->instructions) {
+            EACH_OPERAND(operand, instruction) {
+                if (operand->kind == MACHINE_BLOCK)
+                    writer->needs_label[operand->block] = true;
+            }
+        }
+    }
+}
+
+static void put_assembly_register(const FunctionWriter *writer,
+                                  const MachineInstruction *instruction, const AssemblyPiece *piece)
+{
+    const MachineFunction *machine = writer->machine;
+    Register reg = instruction->operands[piece->operand].reg;
+    const char *spelling = modifier_spell_register(machine->subtarget, piece->modifier, reg);
+    if (!spelling)
+        diagnostics_fail(writer->emitter->module->diagnostics, instruction->location,
+                         "the modifier '%s' does not apply to register %s", piece->modifier,
+                         machine->tables->registers.items[reg].name);
+    text_put(writer->out, spelling);
+}
+
+static void put_inline_assembly(const FunctionWriter *writer, const MachineInstruction *instruction)
+{
+    Emitter *emitter = writer->emitter;
+    text_put_char(writer->out, '\t');
+    ARRAY_EACH(AssemblyPiece, piece, &instruction->placement->assembly->pieces) {
+        text_append(writer->out, piece->text);
+        if (piece->hole == HOLE_REGISTER) {
+            put_assembly_register(writer, instruction, piece);
+        } else if (piece->hole == HOLE_SYMBOL) {
+            put_symbol(emitter, piece->address.symbol);
+            syntax_put_offset(writer->out, piece->address.offset);
+        } else if (piece->hole == HOLE_UNIQUE_NUMBER) {
+            text_put_unsigned(writer->out, emitter->assembly_count);
+        }
+    }
+    text_put_char(writer->out, '\n');
+    emitter->assembly_count++;
+}
+
+static void put_pool(const FunctionWriter *writer, const MachineBlock *pool)
+{
+    const MachineFunction *machine = writer->machine;
+    uint64_t size = 0;
+    ARRAY_EACH(MachineInstruction, entry, &pool->instructions) {
+        const Literal *literal = &machine->literals.items[entry->operands->literal];
+        if (!size)
+            put_alignment(writer->emitter, literal->size);
+        size = literal->size;
+        syntax_put_operand(&writer->syntax, entry->operands);
+        text_put_char(writer->out, ':');
+        put_data_directive(writer->emitter, size);
+        text_put(writer->out, "0x");
+        text_put_hexadecimal(writer->out, literal->bits & low_mask(literal->size * CHAR_BIT));
+        text_put_char(writer->out, '\n');
+    }
+    uint64_t step =
+        (uint64_t)subtarget_setting(machine->subtarget, SETTING_INSTRUCTION_SIZE)->number;
+    if (size < step)
+        put_alignment(writer->emitter, step);
+}
+
+static void put_instructions(const FunctionWriter *writer, const MachineBlock *block)
+{
+    Text *out = writer->out;
+    bool in_packet = false;
+    ARRAY_EACH(MachineInstruction, instruction, &block->instructions) {
+        bool joins = in_packet && instruction->joins_packet;
+        if (in_packet && !joins)
+            text_append(out, writer->packet_end);
+        in_packet = joins;
+        if (instruction->opcode == MACHINE_INLINE_ASM) {
+            put_inline_assembly(writer, instruction);
+            continue;
+        }
+        size_t line_start = out->length;
+        text_append(out, joins ? writer->packet_join : writer->packet_start);
+        size_t syntax_start = out->length;
+        syntax_put_instruction(&writer->syntax, instruction);
+        if (out->length == syntax_start)
+            out->length = line_start;
+        else
+            in_packet = true;
+    }
+    if (in_packet)
+        text_append(out, writer->packet_end);
+}
+
+static void put_block(const FunctionWriter *writer, BlockRef ref)
+{
+    const MachineBlock *block = machine_block(writer->machine, ref);
+    if (block->label)
+        put_label(writer->emitter, block->label);
+    if (writer->needs_label[ref]) {
+        syntax_put_block(&writer->syntax, ref);
+        text_put(writer->out, ":\n");
+    }
+    if (block->instructions.count && block->instructions.items->opcode == MACHINE_POOL_ENTRY)
+        put_pool(writer, block);
+    else
+        put_instructions(writer, block);
+}
+
+/* Nothing jumps to these blocks, but the program may hold their addresses. */
+static void put_removed_labels(const FunctionWriter *writer)
+{
+    ARRAY_EACH(Block, block, &writer->machine->source->blocks) {
+        if (block->label && !symbol_state(writer->emitter, block->label)->is_defined)
+            put_label(writer->emitter, block->label);
+    }
+}
+
+static void put_jump_table(const FunctionWriter *writer, const BlockList *table)
+{
+    Emitter *emitter = writer->emitter;
+    bool is_relative = table->table_is_relative;
+    unsigned size =
+        is_relative ? RELATIVE_ENTRY_SIZE : emitter->module->layout.pointer_width / CHAR_BIT;
+    Contents contents = !is_relative && emitter->module->is_position_independent
+                            ? CONTENTS_RELOCATED
+                            : CONTENTS_CONSTANT;
+    enter_section(emitter, section_beside(emitter, writer->machine->source->symbol, contents));
+    put_alignment(emitter, size);
+    put_label(emitter, table->table);
+    for (uint32_t i = 0; i < table->count; i++) {
+        put_data_directive(emitter, size);
+        syntax_put_block(&writer->syntax, table->items[i]);
+        if (is_relative) {
+            text_put_char(writer->out, '-');
+            put_symbol(emitter, table->table);
+        }
+        text_put_char(writer->out, '\n');
+    }
+}
+
+static void put_function_start(Emitter *emitter, const MachineFunction *machine)
+{
+    SymbolRef ref = machine->source->symbol;
+    const Subtarget *subtarget = machine->subtarget;
+    uint64_t least = (uint64_t)subtarget_setting(subtarget, SETTING_FUNCTION_ALIGNMENT)->number;
+    Section section = section_for(emitter, ref, CONTENTS_CODE);
+    symbol_state(emitter, ref)->section = section;
+
+    text_put_char(emitter->out, '\n');
+    enter_section(emitter, section);
+    declare_subtarget(emitter, subtarget);
+    put_definition_attributes(emitter, ref, "function");
+    put_alignment(emitter, MAXIMUM(least, symbol_at(emitter->module, ref)->alignment));
+    put_directives(emitter, subtarget, SETTING_FUNCTION_DIRECTIVE);
+    put_label(emitter, ref);
+}
+
+void emit_function(Emitter *emitter, const MachineFunction *machine)
+{
+    SymbolRef symbol = machine->source->symbol;
+    const char *prefix = string_format(machine->arena, "%s%u_", emitter->private_prefix, symbol);
+    FunctionWriter writer = {.emitter = emitter,
+                             .machine = machine,
+                             .out = emitter->out,
+                             .syntax = {.text = emitter->out,
+                                        .machine = machine,
+                                        .label_prefix = string_of(prefix),
+                                        .put_symbol = put_operand_symbol,
+                                        .owner = emitter}};
+    set_up_packets(&writer);
+    find_labels(&writer);
+
+    put_function_start(emitter, machine);
+    ARRAY_EACH(BlockRef, block, &machine->order)
+        put_block(&writer, *block);
+    put_removed_labels(&writer);
+    put_symbol_directive(emitter, ".size", symbol);
+    text_put(emitter->out, ", .-");
+    put_symbol(emitter, symbol);
+    text_put_char(emitter->out, '\n');
+
+    ARRAY_EACH(BlockRef, block, &machine->order) {
+        const BlockList *table = machine_block(machine, *block)->table;
+        if (table && !symbol_state(emitter, table->table)->is_defined)
+            put_jump_table(&writer, table);
+    }
+}
