@@ -37,5 +37,10 @@ AC_PATH_PROGS([QEMU_AARCH64], [qemu-aarch64 qemu-aarch64-static])
 AC_PATH_PROGS([QEMU_ARM], [qemu-arm qemu-arm-static])
 AC_PATH_PROGS([QEMU_HEXAGON], [qemu-hexagon qemu-hexagon-static])
 
+# The commands find these beside them until they are installed.
+AC_CONFIG_COMMANDS([descriptions], [
+    rm -rf descriptions && mkdir descriptions &&
+    ln -s "$ac_abs_top_srcdir/tdesc/prelude" "$ac_abs_top_srcdir/targets" descriptions || exit])
+
 AC_CONFIG_FILES([Makefile tests/tools.ini])
 AC_OUTPUT

@@ -47,6 +47,8 @@ static void put_option_help(Text *text, const CommandOption *option)
         text_put_char(text, ' ');
     while (text->length - start < HELP_COLUMN);
     text_format(text, "%s\n", option->help);
+    if (option->choices)
+        text_format(text, "%*s(%s)\n", HELP_COLUMN, "", option->choices);
 }
 
 static void write_help(Command *command)

@@ -1,0 +1,77 @@
+/* libisel compiles LLVM's text IR to assembly, in memory.
+ *
+ *     isel_context *context = isel_context_create();
+ *     isel_set_option(context, "mtriple", triple);
+ *     if (isel_compile(context, "input.ll", text, length) == ISEL_OK)
+ *         fputs(isel_assembly(context, NULL), stdout);
+ *     fputs(isel_diagnostics(context), stderr);
+ *     isel_context_destroy(context);
+ *
+ * The library has no global state: threads may work at once, each with its own context. It never
+ * prints, exits or aborts. Link it with `pkg-config --cflags --libs isel`. */
+#ifndef ISEL_H
+#define ISEL_H
+
+#include <stddef.h>
+
+#if defined(__GNUC__)
+#define ISEL_PUBLIC __attribute__((visibility("default")))
+#else
+#define ISEL_PUBLIC
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Holds options, and the results of the latest call that returned an isel_status. */
+typedef struct isel_context isel_context;
+
+/* Whenever it is not ISEL_OK, isel_diagnostics says why, and the context remains usable. */
+typedef enum isel_status {
+    ISEL_OK = 0,
+    ISEL_BAD_INPUT = 1, /* the IR is malformed, or cannot be compiled for the target */
+    ISEL_BAD_USAGE = 2, /* no such option, or a value that it does not take */
+    ISEL_OUT_OF_MEMORY = 3
+} isel_status;
+
+/* The library's version, as "MAJOR.MINOR.PATCH". */
+ISEL_PUBLIC const char *isel_version(void);
+
+/* The name of each built-in target, counting from 0, as "march" takes it; NULL past the last. */
+ISEL_PUBLIC const char *isel_target_name(size_t index);
+
+/* NULL if there is no memory for one. */
+ISEL_PUBLIC isel_context *isel_context_create(void);
+
+/* Does nothing to NULL. */
+ISEL_PUBLIC void isel_context_destroy(isel_context *context);
+
+/* Sets an option for every later compilation, to a copy of `value`; NULL or "" restores its
+ * default. The names and values are those of isel-llc:
+ *
+ *     "mtriple", "march", "mcpu", "mattr"   the target; by default, what the module states
+ *     "O"                                   "0" to "3"
+ *     "relocation-model"                    "static", "pic" or "dynamic-no-pic"
+ *     "float-abi"                           "default", "soft" or "hard"
+ *     "frame-pointer"                       "none", "non-leaf" or "all"
+ *     "function-sections", "data-sections", "verify-machineinstrs"   "true" or "false" */
+ISEL_PUBLIC isel_status isel_set_option(isel_context *context, const char *name, const char *value);
+
+/* Compiles the module in the `length` bytes at `text`, which need no NUL after them. Diagnostics
+ * call it `name`, or "<input>" if that is NULL. */
+ISEL_PUBLIC isel_status isel_compile(isel_context *context, const char *name, const char *text,
+                                     size_t length);
+
+/* The results, each followed by a NUL. They belong to the context, and last until it next sets an
+ * option or compiles. The assembly is empty unless the latest of those was a successful
+ * isel_compile; `length` may be NULL. A diagnostic reads "name:line:column: error: message", and is
+ * followed by the line and a caret. */
+ISEL_PUBLIC const char *isel_assembly(const isel_context *context, size_t *length);
+ISEL_PUBLIC const char *isel_diagnostics(const isel_context *context);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
