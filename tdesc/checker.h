@@ -24,6 +24,7 @@ typedef struct Checker {
     Arena *arena;
     Diagnostics *diagnostics;
     Map names;
+    Map broken_names; /* of declarations that failed, whose users need no message of their own */
     Map expressions; /* by hash, so that equal ones share a row */
     ARRAY(Instruction *) instructions; /* parallel to the rows */
     uint16_t instruction_size;
@@ -41,6 +42,10 @@ typedef struct Checker {
 uint32_t checker_find(Checker *checker, Namespace space, const Term *name);
 void checker_declare(Checker *checker, Namespace space, const Term *name, uint32_t row);
 
+void checker_mark_broken(Checker *checker, const Term *name);
+/* Abandons the declaration, with no message, if the name's own declaration failed. */
+void checker_skip_if_broken(Checker *checker, const Term *name);
+
 /* Each of these fails, saying what it wanted, unless the term or statement is that. */
 uint32_t expect_declared(Checker *checker, Namespace space, const Term *name);
 int64_t expect_number(Checker *checker, const Term *term, int64_t least, int64_t most);
@@ -53,11 +58,6 @@ void expect_same_conditions(Checker *checker, const Statement *statement, const 
 uint32_t expect_power_of_two(Checker *checker, const Statement *statement);
 _Noreturn void fail_unknown_statement(Checker *checker, const Statement *statement,
                                       const char *where);
-
-/* The type that a term names, or TYPE_VOID. */
-TypeRef term_type(const Term *term);
-
-bool statement_is(const Statement *statement, const char *keyword);
 
 /* A statement's arguments, with lists spliced in. */
 TermArray statement_items(Checker *checker, const Statement *statement);

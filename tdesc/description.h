@@ -1,9 +1,8 @@
-/* A checked description. Its simple declarations are already rows of the tables; its meanings,
- * patterns and conditions are IR, which gen/ normalises and compiles. */
+/* A checked description. Its simple declarations are already rows of the tables; gen/
+ * normalises and compiles its patterns. */
 #ifndef ISEL_TDESC_DESCRIPTION_H
 #define ISEL_TDESC_DESCRIPTION_H
 
-#include "runtime/ir/module.h"
 #include "runtime/target/subtarget.h"
 
 /* The tables while they grow. */
@@ -22,23 +21,23 @@ typedef struct Variable {
     const struct Term *range; /* of a constant, if it has one */
 } Variable;
 
-/* A pattern and its right side. Parameter i of `function` stands for variable i; the function ends
- * by returning the pattern's value, or the operand of its `effect`, or has a store before that. */
+/* A pattern and its right side. */
 typedef struct Rule {
     Location location;
     const struct Member *member;
     bool is_meaning; /* an instruction's own, which need not be usable as a pattern */
-    Function *function;
-    Opcode effect;
+    const ExpressionStep *pattern; /* over the variables, and not yet normalised */
+    uint32_t pattern_size;
     const Variable *variables;
     uint32_t slot_variables; /* a bit for each register that a stack slot may stand for */
-    ClassRef copy_to;        /* if the pattern is a register alone, and so is the result */
-    RuleInfo info;           /* all but `origin` and `pattern` */
+    ClassRef result_class;
+    RuleInfo info; /* all but `origin` and `pattern` */
 } Rule;
 
 /* Must not move once read. */
 typedef struct Description {
-    Module module; /* its arena holds everything here */
+    Arena arena;
+    NameTable names;
     const char *name;
     uint32_t unit_count;
     TableRows rows;

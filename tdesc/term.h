@@ -41,7 +41,8 @@ struct Term {
     };
 };
 
-/* The values that a family's variables had, innermost first. */
+/* The values that a family's variables had, innermost first. With no variable, the value is a call
+ * that inserted statements. */
 typedef struct Member {
     const struct Member *outer;
     const Term *variable;
@@ -61,12 +62,14 @@ struct Statement {
     StatementArray alternative; /* after `else` */
     bool has_body;
     TermArray conditions;
+    uint32_t inherited_conditions; /* how many of those are the enclosing statement's */
     const Member *member;
 };
 
 Term *term_create(Arena *arena, TermKind kind, Location location, const Term *const *items,
                   uint32_t count);
 const Term *term_number(Arena *arena, Location location, int64_t number);
+const Term *term_truth(Arena *arena, Location location, bool truth);
 const Term *term_text(Arena *arena, TermKind kind, Location location, const char *text);
 
 bool term_is_name(const Term *term, const char *name);
@@ -76,7 +79,12 @@ bool term_equals(const Term *first, const Term *second);
 /* As it would be written, cut short if long. Names and strings are their text alone. */
 const char *term_spelling(Arena *arena, const Term *term);
 
-/* Adds a note that says which member of a family an error is in, if it is in one. */
+/* Adds notes that say which member of a family an error is in, if it is in one. */
 void member_note(Diagnostics *diagnostics, Arena *arena, const Member *member);
+
+/* The type that a term names, or TYPE_VOID. */
+TypeRef term_type(const Term *term);
+
+bool statement_is(const Statement *statement, const char *keyword);
 
 #endif

@@ -59,7 +59,7 @@ typedef enum ActionKind {
     ACTION_EMIT,      /* that instruction or form, on the arguments; yields its first result */
     ACTION_RESULT,    /* that result of the argument, which is an ACTION_EMIT */
     ACTION_PART,      /* that part of the argument */
-    ACTION_JOIN, /* a register of that class; the arguments are pairs of part name and action */
+    ACTION_JOIN,      /* a new register; the arguments are pairs of a part's name and an action */
 } ActionKind;
 
 typedef enum ConstraintKind {
@@ -149,6 +149,21 @@ static inline bool list_contains(const TargetTables *tables, Range list, uint32_
 
 /* Every row but the unused first. */
 #define ALL_ROWS(table) ((Range){.first = 1, .count = (table).count - 1})
+
+/* How many operands an operation has in a pattern or expression. */
+static inline uint32_t pattern_arity(Opcode op)
+{
+    uint32_t arity = opcode_info[op].arity;
+    return arity == ARITY_MANY ? opcode_info[op].shape == SHAPE_TRANSFER : arity;
+}
+
+enum { STEP_OPERAND_LIMIT = 4 };
+
+static inline uint16_t step_operand(const ExpressionStep *step, uint32_t index)
+{
+    const uint16_t operands[] = {step->first, step->second, step->third, step->fourth};
+    return operands[index];
+}
 
 /* The value of an expression on integers of at most 64 bits, zero-extended like its variables. */
 uint64_t expression_evaluate(const TargetTables *tables, uint32_t expression,

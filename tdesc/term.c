@@ -1,0 +1,173 @@
+/* Making, comparing and spelling terms. */
+#include "tdesc/term.h"
+
+#include "runtime/ir/type.h"
+#include "runtime/support/bits.h"
+
+enum { SPELLING_LIMIT = 120 };
+
+Term *term_create(Arena *arena, TermKind kind, Location location, const Term *const *items,
+                  uint32_t count)
+{
+    Term *term = ARENA_NEW(arena, Term, 1);
+    *term = (Term){.kind = kind, .location = location, .count = count};
+    if (count)
+        term->items = arena_copy(arena, items, count * sizeof(const Term *));
+    for (uint32_t i = 0; i < count; i++)
+        term->depth = MAXIMUM(term->depth, items[i]->depth + 1);
+    if (term->depth > NESTING_LIMIT)
+        diagnostics_fail(arena->diagnostics, location, "this nests more than %d deep",
+                         NESTING_LIMIT);
+    return term;
+}
+
+const Term *term_number(Arena *arena, Location location, int64_t number)
+{
+    Term *term = term_create(arena, TERM_NUMBER, location, NULL, 0);
+    term->number = number;
+    return term;
+}
+
+const Term *term_truth(Arena *arena, Location location, bool truth)
+{
+    Term *term = term_create(arena, TERM_TRUTH, location, NULL, 0);
+    term->number = truth;
+    return term;
+}
+
+const Term *term_text(Arena *arena, TermKind kind, Location location, const char *text)
+{
+    Term *term = term_create(arena, kind, location, NULL, 0);
+    term->text = text;
+    return term;
+}
+
+bool term_is_name(const Term *term, const char *name)
+{
+    return term->kind == TERM_NAME && strcmp(term->text, name) == 0;
+}
+
+bool term_is_call(const Term *term, const char *name)
+{
+    return term->kind == TERM_CALL && strcmp(term->text, name) == 0;
+}
+
+static bool is_text(const Term *term)
+{
+    return term->kind == TERM_NAME || term->kind == TERM_STRING;
+}
+
+bool term_equals(const Term *first, const Term *second)
+{
+    if (first == second)
+        return true;
+    if (is_text(first) && is_text(second))
+        return strcmp(first->text, second->text) == 0;
+    if (first->kind != second->kind || first->count != second->count)
+        return false;
+    if (first->kind == TERM_NUMBER || first->kind == TERM_TRUTH)
+        return first->number == second->number;
+    /* Only flat terms are compared item by item: a deep one may be a large shared graph. */
+    if (first->depth != 1 || (first->text && strcmp(first->text, second->text) != 0))
+        return false;
+    for (uint32_t i = 0; i < first->count; i++) {
+        if (!term_equals(first->items[i], second->items[i]))
+            return false;
+    }
+    return true;
+}
+
+TypeRef term_type(const Term *term)
+{
+    return is_text(term) ? type_from_short_name(string_of(term->text)) : TYPE_VOID;
+}
+
+bool statement_is(const Statement *statement, const char *keyword)
+{
+    return strcmp(statement->keyword, keyword) == 0;
+}
+
+static void spell(Text *text, const Term *term);
+
+static void spell_items(Text *text, const Term *term, const char *open, const char *separator,
+                        const char *close)
+{
+    text_put(text, open);
+    for (uint32_t i = 0; i < term->count && text->length <= SPELLING_LIMIT; i++) {
+        text_put(text, i ? separator : "");
+        spell(text, term->items[i]);
+    }
+    text_put(text, text->length > SPELLING_LIMIT ? "..." : close);
+}
+
+static void spell(Text *text, const Term *term)
+{
+    switch (term->kind) {
+    case TERM_NUMBER:
+        text_put_signed(text, term->number);
+        break;
+    case TERM_TRUTH:
+        text_put(text, term->number ? "true" : "false");
+        break;
+    case TERM_STRING:
+    case TERM_NAME:
+        text_put(text, term->text);
+        break;
+    case TERM_TEMPLATE:
+        spell_items(text, term, "\"", "", "\"");
+        break;
+    case TERM_LIST:
+        spell_items(text, term, "(", ", ", ")");
+        break;
+    case TERM_RANGE:
+        spell(text, term->items[0]);
+        text_put(text, "..");
+        spell(text, term->items[1]);
+        break;
+    case TERM_CALL:
+        text_put(text, term->text);
+        spell_items(text, term, "(", ", ", ")");
+        break;
+    case TERM_BIND:
+        spell_items(text, term, "", ": ", "");
+        break;
+    case TERM_INDEX:
+        spell_items(text, term, "", "[", "]");
+        break;
+    case TERM_MEMBER:
+        spell_items(text, term, "", "", ".");
+        text_put(text, term->text);
+        break;
+    default:
+        text_put(text, "a definition");
+    }
+}
+
+const char *term_spelling(Arena *arena, const Term *term)
+{
+    if (is_text(term))
+        return term->text;
+    Text text = {.arena = arena};
+    spell(&text, term);
+    return text_string(&text).bytes;
+}
+
+void member_note(Diagnostics *diagnostics, Arena *arena, const Member *member)
+{
+    while (member) {
+        if (!member->variable) {
+            diagnostics_report(diagnostics, SEVERITY_NOTE, member->value->location,
+                               "in the statements of %s", term_spelling(arena, member->value));
+            member = member->outer;
+            continue;
+        }
+        const char *values = "";
+        Location location = NO_LOCATION;
+        for (; member && member->variable; member = member->outer) {
+            values = string_format(arena, "%s = %s%s%s", term_spelling(arena, member->variable),
+                                   term_spelling(arena, member->value), *values ? ", " : "", values);
+            location = member->variable->location;
+        }
+        diagnostics_report(diagnostics, SEVERITY_NOTE, location, "in the member where %s", values);
+    }
+}
