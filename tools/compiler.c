@@ -166,7 +166,7 @@ int compiler_run(Command *command, int argc, char **argv,
     extended.options = compiler.options;
     extended.option_count = compiler.option_count;
     int status = command_run(&extended, argc, argv, settle_and_work, &compiler);
-    if (compiler.description.module.diagnostics)
+    if (compiler.description.arena.diagnostics)
         description_free(&compiler.description);
     return status;
 }
