@@ -10,11 +10,12 @@ core_generated =
 generator_sources =
 generator_generated =
 grammars =
+scratch_folders =
 bin_PROGRAMS =
 noinst_LTLIBRARIES = libisel-core.la libisel-gen.la
 BUILT_SOURCES = $(core_generated) $(generator_generated)
 CLEANFILES = $(core_generated) $(generator_generated)
-EXTRA_DIST = $(grammars)
+EXTRA_DIST = $(grammars) LICENSE README.md setup.sh docs tdesc/prelude
 
 # The runtime and the passes, with no targets.
 libisel_core_la_SOURCES = $(core_sources)
@@ -24,6 +25,35 @@ libisel_core_la_LIBADD = -lm
 # The description language and the generator. Link libisel-core.la after it.
 libisel_gen_la_SOURCES = $(generator_sources)
 nodist_libisel_gen_la_SOURCES = $(generator_generated)
+
+# What is installed: the public interface over the core and the built-in targets.
+lib_LTLIBRARIES = libisel.la
+libisel_la_SOURCES = passes/pipeline/library.c
+libisel_la_LIBADD = libisel-core.la libisel-targets.la
+libisel_la_LDFLAGS = -version-info 0:0:0
+include_HEADERS = runtime/include/isel.h
+pkgconfig_DATA = isel.pc
+
+# Whole folders, so that no list of their files has to be kept.
+descriptions = $(patsubst $(srcdir)/%,%,$(shell find $(srcdir)/targets -name '*.tdesc'))
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(pkgdatadir)/prelude' '$(DESTDIR)$(docdir)'
+	$(INSTALL_DATA) $(srcdir)/tdesc/prelude/*.tdesc '$(DESTDIR)$(pkgdatadir)/prelude'
+	$(INSTALL_DATA) $(srcdir)/LICENSE $(srcdir)/docs/*.md '$(DESTDIR)$(docdir)'
+	for file in $(descriptions); do \
+	    $(MKDIR_P) '$(DESTDIR)$(pkgdatadir)'/$${file%/*} && \
+	    $(INSTALL_DATA) $(srcdir)/$$file '$(DESTDIR)$(pkgdatadir)'/$$file || exit; \
+	done
+
+uninstall-local:
+	rm -f $(foreach file,$(descriptions),'$(DESTDIR)$(pkgdatadir)/$(file)')
+	rm -f $(foreach file,$(notdir $(wildcard $(srcdir)/tdesc/prelude/*.tdesc)),\
+	    '$(DESTDIR)$(pkgdatadir)/prelude/$(file)')
+	rm -f $(foreach file,LICENSE $(notdir $(wildcard $(srcdir)/docs/*.md)),\
+	    '$(DESTDIR)$(docdir)/$(file)')
+
+clean-local:
+	rm -rf $(scratch_folders)
 
 %.c %.h: %.y
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(BISON) -Wall --defines=$*.h -o $*.c $<
@@ -39,4 +69,5 @@ include tdesc/tdesc.am
 include gen/gen.am
 include targets/targets.am
 include tools/tools.am
+include examples/examples.am
 include tests/tests.am

@@ -42,5 +42,5 @@ AC_CONFIG_COMMANDS([descriptions], [
     rm -rf descriptions && mkdir descriptions &&
     ln -s "$ac_abs_top_srcdir/tdesc/prelude" "$ac_abs_top_srcdir/targets" descriptions || exit])
 
-AC_CONFIG_FILES([Makefile tests/tools.ini])
+AC_CONFIG_FILES([Makefile isel.pc tests/tools.ini])
 AC_OUTPUT

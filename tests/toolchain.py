@@ -8,6 +8,7 @@ ISEL_LLC names another compiler to stand in for isel-llc, which is how to test a
 import configparser
 import hashlib
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -139,6 +140,15 @@ def compile_ir(config, ir, out, *flags):
     call(*compiler, f"-mtriple={config.triple}", *config.isel_flags.split(),
          "-verify-machineinstrs", *flags, ir, "-o", out)
     return out
+
+
+def function_text(assembly, name):
+    """A function's label and the lines after it, less the assembler's directives."""
+    text = Path(assembly).read_text(encoding="utf-8")
+    found = re.search(rf"^{re.escape(name)}:.*?(?=^\s*\.size\s)", text, re.M | re.S)
+    if not found:
+        raise Failure(f"{assembly} does not define {name}")
+    return "\n".join(line for line in found[0].splitlines() if not re.match(r"\s+\.|\s*$", line))
 
 
 def isel_object(config, ir, out, *flags):
