@@ -1,0 +1,48 @@
+"""Table regressions: each tests/selection/NAME.ll must select, for each target, what
+tests/selection/TARGET/NAME.txt says. With --refresh, writes those files instead."""
+
+import difflib
+import sys
+
+import toolchain
+
+FOLDER = toolchain.TESTS / "selection"
+
+
+def select(config, source):
+    """The machine code before allocation, so that only a change in selection shows."""
+    return toolchain.call(toolchain.BUILD / "isel-llc", f"-mtriple={config.triple}",
+                          *config.isel_flags.split(), "-verify-machineinstrs", "-print-after=select",
+                          source, "-o", "-").stderr.replace("; after select\n", "")
+
+
+def expected_path(config, source):
+    return FOLDER / config.target / f"{source.stem}.txt"
+
+
+def compare(_scratch, config, source):
+    path = expected_path(config, source)
+    expected = path.read_text(encoding="utf-8") if path.exists() else ""
+    found = select(config, source)
+    if found != expected:
+        changes = difflib.unified_diff(expected.splitlines(True), found.splitlines(True), str(path),
+                                       "selected")
+        raise toolchain.Failure(f"if this is intended, run `make refresh-selection`\n{''.join(changes)}")
+
+
+def refresh(_scratch, config, source):
+    path = expected_path(config, source)
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(select(config, source), encoding="utf-8")
+
+
+def main(arguments):
+    if arguments not in ([], ["--refresh"]):
+        sys.exit(__doc__)
+    toolchain.run_cases((f"{source.name} on {config.name}", refresh if arguments else compare, config, source)
+                        for config in toolchain.CONFIGS.values() if config.name == config.target
+                        for source in sorted(FOLDER.glob("*.ll")))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
