@@ -30,25 +30,6 @@ static Template expect_template(Checker *checker, const Term *term)
     return template;
 }
 
-static const Term *call_of(Checker *checker, const char *name, const Term *left, const Term *right)
-{
-    const Term *items[] = {left, right};
-    Term *call = term_create(checker->arena, TERM_CALL, left->location, items, COUNT_OF(items));
-    call->text = name;
-    return call;
-}
-
-static const Term *constant_is_in(Checker *checker, const Term *range)
-{
-    const Term *value = term_text(checker->arena, TERM_NAME, range->location, CONSTANT_NAME);
-    const Term *zero = term_number(checker->arena, range->location, 0);
-    const Term *bounded = call_of(checker, "and", call_of(checker, "sge", value, range->items[0]),
-                                  call_of(checker, "sle", value, range->items[1]));
-    const Term *distance = call_of(checker, "sub", value, range->items[0]);
-    const Term *excess = call_of(checker, "urem", distance, range->items[2]);
-    return call_of(checker, "and", bounded, call_of(checker, "eq", excess, zero));
-}
-
 static uint32_t check_constant_condition(Checker *checker, const Statement *statement)
 {
     expect_arguments(checker, statement, 0, 1);
@@ -56,7 +37,8 @@ static uint32_t check_constant_condition(Checker *checker, const Statement *stat
         return 0;
     const Term *condition = statement->arguments.items[0];
     if (condition->kind == TERM_RANGE)
-        condition = constant_is_in(checker, condition);
+        condition = term_is_within(
+ checker->arena, term_text(checker->arena, TERM_NAME, condition->location, CONSTANT_NAME), condition);
     return check_expression_of(checker, condition, CONSTANT_NAME, TYPE_I64, TYPE_I1);
 }
 

@@ -41,23 +41,6 @@ static unsigned find_keyword(const Keyword *keywords, const char *spelling)
     return keywords->meaning;
 }
 
-void expect_same_conditions(Checker *checker, const Statement *statement, const Statement *block)
-{
-    if (check_predicate(checker, statement) != check_predicate(checker, block))
-        CHECK_FAIL(checker, statement,
-                   "'%s' cannot have a condition of its own; put it on the '%s'",
-                   statement->keyword, block->keyword);
-}
-
-uint32_t expect_power_of_two(Checker *checker, const Statement *statement)
-{
-    const Term *term = expect_one_argument(checker, statement);
-    int64_t number = expect_number(checker, term, 1, STACK_NUMBER_LIMIT);
-    if (!is_power_of_two((uint64_t)number))
-        CHECK_FAIL(checker, term, "'%s' must be a power of two", statement->keyword);
-    return (uint32_t)number;
-}
-
 static void check_family_widths(Checker *checker, const Term *term, ValueFamily *family)
 {
     if (term->count != 1 || family->kind >= FAMILY_BYVAL)

@@ -38,24 +38,6 @@ static bool takes_only(OperandCounts counts, uint32_t constants, uint32_t lists)
     return counts.constants == constants && counts.lists == lists && !counts.others;
 }
 
-/* Every instruction of each name in the statement. */
-static Range expect_instructions(Checker *checker, const Statement *statement)
-{
-    expect_arguments(checker, statement, 1, UINT32_MAX);
-    TermArray names = statement_items(checker, statement);
-    IndexArray found = {0};
-    for (uint32_t i = 0; i < names.count; i++) {
-        uint32_t first = expect_declared(checker, NAMES_OF_INSTRUCTIONS, names.items[i]);
-        const InstructionInfo *instructions = checker->rows->instructions.items;
-        for (uint32_t row = first; row < checker->rows->instructions.count; row++) {
-            const char *name = instructions[row].name;
-            if (name && strcmp(name, instructions[first].name) == 0)
-                ARRAY_PUSH(checker->arena, &found, row);
-        }
-    }
-    return description_add_list(checker->description, found.items, found.count);
-}
-
 static void check_transfer(Checker *checker, const Statement *statement, SaveGroup *group,
                            Range *instructions)
 {

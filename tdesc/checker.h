@@ -16,17 +16,28 @@ typedef enum Namespace {
     NAMES_OF_OPERATIONS,
 } Namespace;
 
-typedef struct Instruction Instruction;
+/* What the checker knows of an instruction or form beyond its row. */
+typedef struct Instruction {
+    const Variable *operands;
+    uint32_t result_count;
+    uint32_t next_of_name;
+    const Term *opposite;
+    bool is_identity; /* a form whose value is its one operand */
+} Instruction;
 
 typedef struct Checker {
     Description *description;
     TableRows *rows;
     Arena *arena;
+    Arena *scratch; /* lasts for one declaration */
     Diagnostics *diagnostics;
     Map names;
     Map broken_names; /* of declarations that failed, whose users need no message of their own */
     Map expressions; /* by hash, so that equal ones share a row */
-    ARRAY(Instruction *) instructions; /* parallel to the rows */
+    ARRAY(Instruction) instructions; /* parallel to the rows */
+    IndexArray identity_forms;
+    const Member *member; /* of the declaration being checked */
+    TypeRef address_type;
     uint16_t instruction_size;
 } Checker;
 
@@ -65,6 +76,18 @@ TermArray statement_items(Checker *checker, const Statement *statement);
 /* Those items as a list in `indices`. */
 Range expect_declared_list(Checker *checker, Namespace space, const Statement *statement);
 Range expect_type_list(Checker *checker, const Statement *statement);
+Range expect_instructions(Checker *checker, const Statement *statement); /* all of each name */
+
+uint32_t checker_item(const Checker *checker, Range list, uint32_t index);
+bool checker_list_has(const Checker *checker, Range list, uint32_t value);
+
+/* The first class that has the register, or that holds the type; or NO_CLASS. */
+ClassRef checker_class_of(const Checker *checker, Register reg);
+ClassRef checker_home_class(const Checker *checker, TypeRef type);
+
+/* The class of that part of a class's registers, or NO_CLASS. */
+ClassRef checker_part_class(const Checker *checker, ClassRef class_ref, PartRef part);
+Register checker_part(const Checker *checker, Register reg, PartRef part);
 
 /* The predicate under which a statement applies: its own `when`s, and those of the block that it
  * is in. */
@@ -83,6 +106,7 @@ void check_feature_implications(Checker *checker, const Statement *statement);
 void check_cpu(Checker *checker, const Statement *statement);
 void check_triple(Checker *checker, const Statement *statement);
 void check_target(Checker *checker, const Statement *statement);
+void check_reservation(Checker *checker, const Statement *statement);
 void check_register(Checker *checker, const Statement *statement);
 void check_class(Checker *checker, const Statement *statement);
 void check_nonterminal(Checker *checker, const Statement *statement);

@@ -29,6 +29,7 @@ typedef struct Rule {
     const ExpressionStep *pattern; /* over the variables, and not yet normalised */
     uint32_t pattern_size;
     const Variable *variables;
+    uint32_t used_variables; /* a bit for each that the pattern must bind */
     uint32_t slot_variables; /* a bit for each register that a stack slot may stand for */
     ClassRef result_class;
     RuleInfo info; /* all but `origin` and `pattern` */
@@ -37,6 +38,7 @@ typedef struct Rule {
 /* Must not move once read. */
 typedef struct Description {
     Arena arena;
+    Arena scratch; /* lasts for one declaration or rule */
     NameTable names;
     const char *name;
     uint32_t unit_count;

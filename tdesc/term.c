@@ -42,6 +42,31 @@ const Term *term_text(Arena *arena, TermKind kind, Location location, const char
     return term;
 }
 
+static const Term *call_of(Arena *arena, const char *name, const Term *left, const Term *right)
+{
+    const Term *items[] = {left, right};
+    Term *call = term_create(arena, TERM_CALL, left->location, items, COUNT_OF(items));
+    call->text = name;
+    return call;
+}
+
+const Term *term_is_within(Arena *arena, const Term *value, const Term *range)
+{
+    const Term *first = range->items[0];
+    const Term *step = range->items[2];
+    if (first->number > range->items[1]->number)
+        return term_truth(arena, range->location, false);
+    uint64_t span = (uint64_t)range->items[1]->number - (uint64_t)first->number;
+    const Term *distance = first->number ? call_of(arena, "sub", value, first) : value;
+    const Term *bounded =
+        call_of(arena, "ule", distance, term_number(arena, range->location, (int64_t)span));
+    if (step->number == 1)
+        return bounded;
+    const Term *excess = call_of(arena, "urem", distance, step);
+    return call_of(arena, "and", bounded,
+                   call_of(arena, "eq", excess, term_number(arena, range->location, 0)));
+}
+
 bool term_is_name(const Term *term, const char *name)
 {
     return term->kind == TERM_NAME && strcmp(term->text, name) == 0;
@@ -52,7 +77,7 @@ bool term_is_call(const Term *term, const char *name)
     return term->kind == TERM_CALL && strcmp(term->text, name) == 0;
 }
 
-static bool is_text(const Term *term)
+bool term_is_text(const Term *term)
 {
     return term->kind == TERM_NAME || term->kind == TERM_STRING;
 }
@@ -61,7 +86,7 @@ bool term_equals(const Term *first, const Term *second)
 {
     if (first == second)
         return true;
-    if (is_text(first) && is_text(second))
+    if (term_is_text(first) && term_is_text(second))
         return strcmp(first->text, second->text) == 0;
     if (first->kind != second->kind || first->count != second->count)
         return false;
@@ -79,7 +104,7 @@ bool term_equals(const Term *first, const Term *second)
 
 TypeRef term_type(const Term *term)
 {
-    return is_text(term) ? type_from_short_name(string_of(term->text)) : TYPE_VOID;
+    return term_is_text(term) ? type_from_short_name(string_of(term->text)) : TYPE_VOID;
 }
 
 bool statement_is(const Statement *statement, const char *keyword)
@@ -145,7 +170,7 @@ static void spell(Text *text, const Term *term)
 
 const char *term_spelling(Arena *arena, const Term *term)
 {
-    if (is_text(term))
+    if (term_is_text(term))
         return term->text;
     Text text = {.arena = arena};
     spell(&text, term);

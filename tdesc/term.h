@@ -72,6 +72,10 @@ const Term *term_number(Arena *arena, Location location, int64_t number);
 const Term *term_truth(Arena *arena, Location location, bool truth);
 const Term *term_text(Arena *arena, TermKind kind, Location location, const char *text);
 
+/* The term that tests whether `value` is in a TERM_RANGE. */
+const Term *term_is_within(Arena *arena, const Term *value, const Term *range);
+
+bool term_is_text(const Term *term); /* a name or a string */
 bool term_is_name(const Term *term, const char *name);
 bool term_is_call(const Term *term, const char *name);
 bool term_equals(const Term *first, const Term *second);

@@ -69,6 +69,12 @@ static inline bool opcode_is_float_comparison(Opcode op)
     return op >= OP_FOEQ && op <= OP_FUNO;
 }
 
+static inline bool opcode_yields_pair(Opcode op)
+{
+    return op == OP_LOAD_PAIR || opcode_info[op].shape == SHAPE_PAIR ||
+           opcode_info[op].shape == SHAPE_SPLIT;
+}
+
 /* What computes the same with the first two operands exchanged, or OP_NONE. */
 Opcode opcode_swapped(Opcode op);
 

@@ -19,6 +19,11 @@ typedef struct SubtargetRequest {
     Location location;    /* for errors */
 } SubtargetRequest;
 
+static inline uint64_t root_key(uint32_t nonterminal, Opcode op, TypeRef type)
+{
+    return (uint64_t)nonterminal << 48 | (uint64_t)op << 32 | type;
+}
+
 /* The features that options set, as the prelude names them. */
 #define FEATURE_PIC "pic"
 #define FEATURE_HARD_FLOAT_ABI "hard-float-abi"

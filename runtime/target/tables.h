@@ -58,6 +58,7 @@ typedef enum ActionKind {
     ACTION_LITERAL,   /* the same, in a pool */
     ACTION_EMIT,      /* that instruction or form, on the arguments; yields its first result */
     ACTION_RESULT,    /* that result of the argument, which is an ACTION_EMIT */
+    ACTION_OPPOSITE,  /* the argument, which is a form, with the opposite condition */
     ACTION_PART,      /* that part of the argument */
     ACTION_JOIN,      /* a new register; the arguments are pairs of a part's name and an action */
 } ActionKind;
@@ -158,6 +159,12 @@ static inline uint32_t pattern_arity(Opcode op)
 }
 
 enum { STEP_OPERAND_LIMIT = 4 };
+
+/* A COMPOSE step is the two results of an expansion. */
+static inline uint32_t step_arity(const ExpressionStep *step)
+{
+    return step->op == OP_COMPOSE ? 2 : pattern_arity(step->op);
+}
 
 static inline uint16_t step_operand(const ExpressionStep *step, uint32_t index)
 {

@@ -1,0 +1,145 @@
+/* Writes tables as C: a row a line, with named fields, leaving out those that are zero. */
+#include "gen/generate.h"
+
+typedef struct RowWriter {
+    Text *text;
+    bool has_field;
+} RowWriter;
+
+static void start_field(RowWriter *writer, const char *name)
+{
+    text_put(writer->text, writer->has_field ? ", ." : ".");
+    text_put(writer->text, name);
+    text_put(writer->text, " = ");
+    writer->has_field = true;
+}
+
+static void put_integer(RowWriter *writer, const char *name, int64_t value)
+{
+    if (!value)
+        return;
+    start_field(writer, name);
+    if (value == INT64_MIN)
+        text_put(writer->text, "INT64_MIN");
+    else
+        text_put_signed(writer->text, value);
+}
+
+static void put_bits(RowWriter *writer, const char *name, uint64_t value)
+{
+    if (!value)
+        return;
+    start_field(writer, name);
+    text_put(writer->text, "0x");
+    text_put_hexadecimal(writer->text, value);
+}
+
+static void put_opcode(RowWriter *writer, const char *name, Opcode op)
+{
+    if (!op)
+        return;
+    start_field(writer, name);
+    text_put(writer->text, "OP_");
+    text_put(writer->text, opcode_info[op].enumerator);
+}
+
+static void put_lane_type(Text *text, TypeRef lane)
+{
+    static const char *const kinds[] = {[KIND_INTEGER] = "I", [KIND_FLOAT] = "F", [KIND_BRAIN_FLOAT] = "BF"};
+    text_format(text, "%s(%u)", kinds[type_kind(lane)], type_width(lane));
+}
+
+static void put_type(RowWriter *writer, const char *name, TypeRef type)
+{
+    if (!type)
+        return;
+    start_field(writer, name);
+    if (type_is_vector(type))
+        text_format(writer->text, "%s(%u) | ", type_is_scalable(type) ? "NXV" : "V", type_lanes(type));
+    put_lane_type(writer->text, type_lane(type));
+}
+
+static void put_string(RowWriter *writer, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    start_field(writer, name);
+    text_put_quoted(writer->text, string_of(value));
+}
+
+static void put_range(RowWriter *writer, const char *name, Range range)
+{
+    if (!range.first && !range.count)
+        return;
+    start_field(writer, name);
+    text_format(writer->text, "{%u, %u}", range.first, range.count);
+}
+
+#define PUT_BOOL put_integer
+#define PUT_U8 put_integer
+#define PUT_U16 put_integer
+#define PUT_U32 put_integer
+#define PUT_I64 put_integer
+#define PUT_BITS put_bits
+#define PUT_OPCODE put_opcode
+#define PUT_TYPE put_type
+#define PUT_STRING put_string
+#define PUT_RANGE put_range
+#define PUT_LIST put_range
+
+#define RECORD(Type, table)                                            \
+    static void put_fields_of_##Type(RowWriter *writer, const void *record) \
+    {                                                                  \
+        const Type *row = record;
+#define FIELD(kind, name) PUT_##kind(writer, #name, row->name);
+#define END_RECORD(Type) }
+#include "runtime/target/tables.def"
+
+typedef struct Table {
+    const char *type;
+    const char *name;
+    const char *rows;
+    size_t row_size;
+    uint32_t count;
+    void (*put_fields)(RowWriter *, const void *);
+} Table;
+
+static void put_table(Text *text, const Table *table)
+{
+    text_format(text, "\nstatic const %s %s[] = {\n", table->type, table->name);
+    for (uint32_t i = 0; i < table->count; i++) {
+        RowWriter writer = {.text = text};
+        text_format(text, "    [%u] = {", i);
+        table->put_fields(&writer, table->rows + i * table->row_size);
+        text_put(text, writer.has_field ? "},\n" : "0},\n");
+    }
+    text_put(text, "};\n");
+}
+
+static const char heading[] = "/* Written by isel-gen. runtime/target/tables.def explains the records. */\n"
+                              "#include \"runtime/target/tables.h\"\n"
+                              "\n"
+                              "#define I(width) SCALAR_TYPE(KIND_INTEGER, width)\n"
+                              "#define F(width) SCALAR_TYPE(KIND_FLOAT, width)\n"
+                              "#define BF(width) SCALAR_TYPE(KIND_BRAIN_FLOAT, width)\n"
+                              "#define V(lanes) ((TypeRef)(lanes) << TYPE_LANES_SHIFT)\n"
+                              "#define NXV(lanes) (V(lanes) | (TypeRef)1 << TYPE_SCALABLE_SHIFT)\n";
+
+void write_tables(Text *text, const TargetTables *tables)
+{
+    const Table all[] = {
+#define RECORD(Type, table) \
+    {#Type, #table, (const char *)tables->table.items, sizeof(Type), tables->table.count, put_fields_of_##Type},
+#define FIELD(kind, name)
+#define END_RECORD(Type)
+#include "runtime/target/tables.def"
+    };
+    text_put(text, heading);
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        put_table(text, &all[i]);
+    text_format(text, "\nconst TargetTables isel_tables_%s = {\n    .layout_version = %u,\n    .name = \"%s\",\n    .unit_count = %u,\n",
+                tables->name, tables->layout_version, tables->name, tables->unit_count);
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        text_format(text, "    .%s = {%s, %u},\n", all[i].name, all[i].name, all[i].count);
+    text_put(text, "};\n");
+}

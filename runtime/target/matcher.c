@@ -1,0 +1,402 @@
+/* Walks the decision trees to the rules that may match a node, then binds and weighs each. */
+#include "runtime/target/matcher.h"
+
+#include "runtime/ir/module.h"
+#include "runtime/support/bits.h"
+
+#define NEVER (UINT64_MAX / 256)
+
+enum {
+    NESTING_MOST = 24,
+    HEIGHT_MOST = 12,
+    PENDING_MOST = 4 * PATTERN_SIZE_LIMIT,
+    /* A goal is a nonterminal, or 0 for a register, with these. */
+    GOAL_NONTERMINAL = UINT16_MAX,
+    GOAL_FOLDED = 1 << 16,   /* for a user of the node, which has others to share with */
+    GOAL_IN_LOOP = 1 << 17,  /* that user is in a deeper loop */
+};
+
+/* The best rule so far for one goal. */
+typedef struct Search {
+    ValueRef value;
+    uint32_t goal;
+    uint32_t loop_depth;
+    Label best;
+    Bound bound[OPERAND_LIMIT];
+} Search;
+
+/* One rule being tried. */
+typedef struct Trial {
+    const RuleInfo *rule;
+    const PatternStep *steps;
+    ValueRef values[PATTERN_SIZE_LIMIT]; /* by step */
+    Bound bound[OPERAND_LIMIT];
+    uint64_t variables[OPERAND_LIMIT];
+    uint8_t height;
+    bool loads;
+} Trial;
+
+static LabelRef find_nonterminal(Matcher *matcher, ValueRef value, uint32_t goal);
+
+static void cover_new_nodes(Matcher *matcher)
+{
+    uint32_t count = matcher->function->node_count;
+    ARRAY_RESERVE(matcher->arena, &matcher->facts, count);
+    memset(matcher->facts.items + matcher->facts.count, 0, (count - matcher->facts.count) * sizeof(NodeFacts));
+    matcher->facts.count = count;
+}
+
+Matcher matcher_create(Subtarget *subtarget, Function *function, bool optimise_size, Arena *arena)
+{
+    Matcher matcher = {.subtarget = subtarget, .tables = subtarget->tables, .function = function,
+                       .arena = arena, .optimise_size = optimise_size};
+    for (LabelRef label = 0; label < FIRST_LABEL; label++)
+        ARRAY_PUSH(arena, &matcher.labels, (Label){.weight = label ? 0 : NEVER});
+    cover_new_nodes(&matcher);
+    return matcher;
+}
+
+bool node_is_invariant(const Function *function, const Node *node)
+{
+    if (node->op == OP_ADD)
+        return operand_node(function, node, 0)->op == OP_SLOT && operand_node(function, node, 1)->op == OP_CONSTANT;
+    return node->op == OP_CONSTANT || node->op == OP_SYMBOL || node->op == OP_SLOT;
+}
+
+static bool is_disjoint_or(const Node *node)
+{
+    return node->op == OP_OR && node->flags & FLAG_DISJOINT;
+}
+
+/* The type by which patterns know a node. */
+static TypeRef pattern_type(const Function *function, const Node *node)
+{
+    if (opcode_info[node->op].shape == SHAPE_TRANSFER)
+        return TYPE_VOID;
+    return type_is_aggregate(node->type) ? type_member(&function->module->types, node->type, 0) : node->type;
+}
+
+static bool has_operation(const Function *function, const Node *node, const PatternStep *step)
+{
+    if (node->op != step->op && (step->op != OP_ADD || !is_disjoint_or(node)))
+        return false;
+    return (node->type == step->type || pattern_type(function, node) == step->type) &&
+           (!step->detail_type || node->detail_type == step->detail_type);
+}
+
+static bool matches_leaf(const Node *node, const PatternStep *step)
+{
+    if (node->type != step->type)
+        return false;
+    switch (step->kind) {
+    case PATTERN_CONSTANT:
+        return node->op == OP_CONSTANT && node->bits == step->value;
+    case PATTERN_IMMEDIATE:
+        return node->op == OP_CONSTANT;
+    case PATTERN_SYMBOL:
+        return node->op == OP_SYMBOL;
+    default:
+        return true;
+    }
+}
+
+static bool bind(const Matcher *matcher, Trial *trial, ValueRef root)
+{
+    const Function *function = matcher->function;
+    ValueRef pending[PATTERN_SIZE_LIMIT + STEP_OPERAND_LIMIT];
+    uint32_t count = 0;
+    pending[count++] = root;
+    for (uint32_t i = 0; count; i++) {
+        const PatternStep *step = &trial->steps[i];
+        ValueRef value = trial->values[i] = pending[--count];
+        const Node *node = node_at(function, value);
+        if (step->kind == PATTERN_OPERATION) {
+            if (!has_operation(function, node, step))
+                return false;
+            for (uint32_t operand = pattern_arity(step->op); operand--;)
+                pending[count++] = node_operand(function, node, operand);
+        } else if (step->kind == PATTERN_REPEAT) {
+            if (trial->bound[step->variable].value != value)
+                return false;
+        } else if (!matches_leaf(node, step)) {
+            return false;
+        } else if (step->kind != PATTERN_CONSTANT) {
+            trial->bound[step->variable] = (Bound){value, BOUND_AS_IT_IS};
+        }
+    }
+    return true;
+}
+
+void matcher_variables(const Matcher *matcher, const RuleInfo *rule, const Bound *bound,
+                       uint64_t variables[OPERAND_LIMIT])
+{
+    Module *module = matcher->function->module;
+    for (uint32_t i = 0; i < rule->variable_count; i++) {
+        const Node *node = node_at(matcher->function, bound[i].value);
+        variables[i] = node->op != OP_SYMBOL ? node->bits
+                       : symbol_facts(symbol_address_alignment(module, node->address),
+                                      symbol_is_local(module, symbol_at(module, node->address.symbol)));
+    }
+}
+
+static Weight weight_of_rule(const Matcher *matcher, const RuleInfo *rule)
+{
+    enum { SIZE_OF_UNIT = 4, TIE_BREAKER = 8 };
+    if (matcher->optimise_size)
+        return (Weight)rule->size * (UNIT_WEIGHT / SIZE_OF_UNIT) + (Weight)rule->cost * TIE_BREAKER;
+    return (Weight)rule->cost * UNIT_WEIGHT + (Weight)rule->size * TIE_BREAKER;
+}
+
+/* Whether the node's result will be there for a user at that depth, whatever the user does. */
+static bool is_computed_anyway(const Matcher *matcher, ValueRef value, uint32_t loop_depth)
+{
+    const NodeFacts *facts = &matcher->facts.items[value];
+    return facts->is_pinned || facts->loop_depth < loop_depth;
+}
+
+/* What one user pays. An invariant is made outside a loop, but then takes up a register. */
+static Weight share(const Matcher *matcher, ValueRef value, uint32_t loop_depth, Weight whole)
+{
+    const Node *node = node_at(matcher->function, value);
+    if (whole >= NEVER || !whole)
+        return whole;
+    if (!node->block)
+        return loop_depth ? whole / 8 + UNIT_WEIGHT / 4 : whole;
+    if (is_computed_anyway(matcher, value, loop_depth))
+        return 0;
+    return node->use_count > 1 ? whole / node->use_count : whole;
+}
+
+static Weight weigh_in_register(Matcher *matcher, ValueRef value, uint32_t loop_depth)
+{
+    const NodeFacts *facts = &matcher->facts.items[value];
+    LabelRef label = facts->is_labelled ? facts->in_register : matcher_label(matcher, value);
+    if (label == BOUND_IN_REGISTER)
+        return node_is_invariant(matcher->function, node_at(matcher->function, value)) ? UNIT_WEIGHT : 0;
+    return share(matcher, value, loop_depth, matcher->labels.items[label].weight);
+}
+
+/* A load may move down to its only user, past nothing that writes. */
+static bool can_fold_load(const Matcher *matcher, ValueRef value, ValueRef user)
+{
+    const Node *node = node_at(matcher->function, value);
+    bool is_plain = opcode_has(node->op, PROPERTY_PURE) || (!(node->flags & FLAG_VOLATILE) && !node->memory.ordering);
+    return is_plain && node->use_count == 1 &&
+           matcher->facts.items[value].epoch == matcher->facts.items[user].epoch;
+}
+
+static Weight weigh_nonterminal(Matcher *matcher, const Search *search, Trial *trial, uint32_t index)
+{
+    const PatternStep *step = &trial->steps[index];
+    ValueRef value = trial->values[index];
+    uint32_t goal = step->nonterminal | (search->goal & ~(uint32_t)GOAL_NONTERMINAL);
+    if (index)
+        goal = step->nonterminal | GOAL_FOLDED |
+               (matcher->facts.items[value].loop_depth < search->loop_depth ? GOAL_IN_LOOP : 0);
+    LabelRef found = trial->bound[step->variable].label = find_nonterminal(matcher, value, goal);
+    const Label *label = &matcher->labels.items[found];
+    if (label->height >= HEIGHT_MOST || (label->loads && index && !can_fold_load(matcher, value, search->value)))
+        return NEVER;
+    trial->height = MAXIMUM(trial->height, (uint8_t)(label->height + 1));
+    trial->loads |= label->loads;
+    return label->weight;
+}
+
+static Weight weigh_folded(const Matcher *matcher, const Search *search, Trial *trial, ValueRef value, Weight operands)
+{
+    const Node *node = node_at(matcher->function, value);
+    if (!opcode_has(node->op, PROPERTY_PURE)) {
+        if (!can_fold_load(matcher, value, search->value))
+            return NEVER;
+        trial->loads = true;
+    }
+    /* Between equals, use what is there: its operands need not then stay alive. */
+    bool is_repeated = is_computed_anyway(matcher, value, search->loop_depth) && !node_is_invariant(matcher->function, node);
+    return share(matcher, value, search->loop_depth, operands) + is_repeated;
+}
+
+/* Steps are in preorder, so going backwards meets each operation after its operands. */
+static Weight weigh_operands(Matcher *matcher, const Search *search, Trial *trial)
+{
+    Weight stack[PATTERN_SIZE_LIMIT];
+    uint32_t count = 0;
+    Weight weight = 0;
+    for (uint32_t i = trial->rule->pattern.count; i--;) {
+        const PatternStep *step = &trial->steps[i];
+        ValueRef value = trial->values[i];
+        weight = 0;
+        if (step->kind == PATTERN_OPERATION) {
+            for (uint32_t operand = pattern_arity(step->op); operand-- && count;)
+                weight += stack[--count];
+            if (i || search->goal & GOAL_FOLDED)
+                weight = weigh_folded(matcher, search, trial, value, weight);
+        } else if (step->kind == PATTERN_NONTERMINAL) {
+            weight = weigh_nonterminal(matcher, search, trial, i);
+        } else if (step->kind == PATTERN_REGISTER &&
+                   !(step->takes_slot && node_at(matcher->function, value)->op == OP_SLOT)) {
+            trial->bound[step->variable].label = BOUND_IN_REGISTER;
+            weight = weigh_in_register(matcher, value, search->loop_depth);
+        }
+        if (weight >= NEVER)
+            return NEVER;
+        stack[count++] = weight;
+    }
+    return weight;
+}
+
+static Weight weigh_constants(Matcher *matcher, const Search *search, const Trial *trial)
+{
+    const TargetTables *tables = matcher->tables;
+    Weight weight = 0;
+    EACH_RECORD(ActionInfo, action, tables->actions, trial->rule->actions) {
+        if (action->kind != ACTION_CONSTANT)
+            continue;
+        ValueRef constant = constant_bits(matcher->function, expression_type(tables, action->subject),
+                                          expression_evaluate(tables, action->subject, trial->variables));
+        cover_new_nodes(matcher);
+        weight += matcher->nesting < NESTING_MOST ? weigh_in_register(matcher, constant, search->loop_depth) : NEVER;
+    }
+    return weight;
+}
+
+static void try_rule(Matcher *matcher, Search *search, uint32_t row)
+{
+    const TargetTables *tables = matcher->tables;
+    const RuleInfo *rule = &tables->rules.items[row];
+    Weight weight = weight_of_rule(matcher, rule);
+    if (weight >= search->best.weight || !subtarget_enables(matcher->subtarget, rule->predicate))
+        return;
+    Trial trial;
+    trial.rule = rule;
+    trial.steps = &tables->pattern_steps.items[rule->pattern.first];
+    trial.height = 0;
+    trial.loads = false;
+    memset(trial.bound, 0, sizeof trial.bound);
+    if (!bind(matcher, &trial, search->value))
+        return;
+    if (rule->condition || rule->makes_constants)
+        matcher_variables(matcher, rule, trial.bound, trial.variables);
+    if (rule->condition && !expression_evaluate(tables, rule->condition, trial.variables))
+        return;
+    weight += weigh_operands(matcher, search, &trial);
+    if (rule->makes_constants && weight < search->best.weight)
+        weight += weigh_constants(matcher, search, &trial);
+    if (weight >= search->best.weight)
+        return;
+    search->best = (Label){.weight = weight, .rule = row, .height = trial.height, .loads = trial.loads};
+    memcpy(search->bound, trial.bound, sizeof trial.bound);
+}
+
+static const Node *follow_path(const Function *function, const Node *node, uint64_t path)
+{
+    for (; path; path >>= DECISION_PATH_BITS)
+        node = operand_node(function, node, (uint32_t)(path & low_mask(DECISION_PATH_BITS)) - 1);
+    return node;
+}
+
+static void walk_tree(Matcher *matcher, Search *search, Opcode op, TypeRef type)
+{
+    const TargetTables *tables = matcher->tables;
+    const Node *root = node_at(matcher->function, search->value);
+    uint32_t pending[PENDING_MOST];
+    uint32_t count = 0;
+    pending[count] = map_get(&matcher->subtarget->roots, root_key(search->goal & GOAL_NONTERMINAL, op, type));
+    count += pending[count] != 0;
+    while (count) {
+        const DecisionInfo *decision = &tables->decisions.items[pending[--count]];
+        for (uint32_t i = 0; i < decision->rules.count; i++)
+            try_rule(matcher, search, list_item(tables, decision->rules, i));
+        if (decision->otherwise)
+            pending[count++] = decision->otherwise;
+        const Node *node = follow_path(matcher->function, root, decision->path);
+        Opcode alias = is_disjoint_or(node) ? OP_ADD : node->op;
+        EACH_RECORD(DecisionEdge, edge, tables->edges, decision->edges) {
+            if (edge->op == node->op || edge->op == alias)
+                pending[count++] = edge->decision;
+        }
+    }
+}
+
+/* Fills in a label, which meanwhile stands for "never" and so cuts any cycle of rules. */
+static void search_rules(Matcher *matcher, ValueRef value, LabelRef label)
+{
+    const Node *node = node_at(matcher->function, value);
+    uint32_t goal = matcher->labels.items[label].goal;
+    Search search;
+    search.value = value;
+    search.goal = goal;
+    search.loop_depth = matcher->facts.items[value].loop_depth + (goal & GOAL_IN_LOOP ? 1U : 0U);
+    search.best = (Label){.weight = NEVER};
+    bool is_store = opcode_info[node->op].shape == SHAPE_STORE;
+    TypeRef type = is_store ? operand_node(matcher->function, node, 0)->type : pattern_type(matcher->function, node);
+    if (matcher->nesting++ < NESTING_MOST || !goal) {
+        walk_tree(matcher, &search, node->op, type);
+        if (is_disjoint_or(node))
+            walk_tree(matcher, &search, OP_ADD, type);
+    }
+    if (type == node->type && type)
+        walk_tree(matcher, &search, OP_NONE, type);
+    matcher->nesting--;
+    if (!search.best.rule)
+        return;
+
+    search.best.goal = goal;
+    search.best.next = matcher->labels.items[label].next;
+    search.best.bound = matcher->bindings.count;
+    matcher->labels.items[label] = search.best;
+    uint32_t count = matcher->tables->rules.items[search.best.rule].variable_count;
+    ARRAY_RESERVE(matcher->arena, &matcher->bindings, (size_t)matcher->bindings.count + OPERAND_LIMIT);
+    memcpy(matcher->bindings.items + matcher->bindings.count, search.bound, count * sizeof(Bound));
+    matcher->bindings.count += count;
+}
+
+static LabelRef find_nonterminal(Matcher *matcher, ValueRef value, uint32_t goal)
+{
+    LabelRef first = matcher->facts.items[value].nonterminals;
+    for (LabelRef label = first; label; label = matcher->labels.items[label].next) {
+        if (matcher->labels.items[label].goal == goal)
+            return label;
+    }
+    LabelRef label = matcher->facts.items[value].nonterminals = matcher->labels.count;
+    ARRAY_PUSH(matcher->arena, &matcher->labels, (Label){.weight = NEVER, .goal = goal, .next = first});
+    search_rules(matcher, value, label);
+    return label;
+}
+
+static bool needs_no_rule(const Function *function, const Node *node)
+{
+    switch (node->op) {
+    case OP_PARAMETER:
+    case OP_UNDEF:
+    case OP_POISON:
+    case OP_SLOT:
+    case OP_PHI:
+    case OP_INCOMING:
+    case OP_GET_REGISTER:
+    case OP_SET_REGISTER:
+    case OP_EXTRACT_VALUE:
+    case OP_INLINE_ASM:
+    case OP_JUMP:
+    case OP_UNREACHABLE:
+        return true;
+    default:
+        return node->op == OP_ADD && node_is_invariant(function, node);
+    }
+}
+
+LabelRef matcher_label(Matcher *matcher, ValueRef value)
+{
+    if (matcher->facts.count < matcher->function->node_count)
+        cover_new_nodes(matcher);
+    NodeFacts *facts = &matcher->facts.items[value];
+    if (facts->is_labelled)
+        return facts->in_register;
+    facts->is_labelled = true;
+    if (needs_no_rule(matcher->function, node_at(matcher->function, value)))
+        return facts->in_register = BOUND_IN_REGISTER;
+
+    LabelRef label = matcher->labels.count;
+    ARRAY_PUSH(matcher->arena, &matcher->labels, (Label){.weight = NEVER});
+    search_rules(matcher, value, label);
+    return matcher->facts.items[value].in_register = matcher->labels.items[label].rule ? label : NO_LABEL;
+}

@@ -1,0 +1,71 @@
+/* The matcher: finds, by dynamic programming, the cheapest rule that yields a node's value in a
+ * register or as a nonterminal. It is optimal on trees. A node with several users charges each its
+ * share, so a user recomputes it only where that is cheaper than paying for it. */
+#ifndef ISEL_TARGET_MATCHER_H
+#define ISEL_TARGET_MATCHER_H
+
+#include "runtime/target/subtarget.h"
+
+/* Cost and size together, in fractions of a simple instruction. */
+typedef uint64_t Weight;
+enum { UNIT_WEIGHT = 1024 };
+
+typedef uint32_t LabelRef;
+enum {
+    NO_LABEL,
+    BOUND_AS_IT_IS,    /* a constant, symbol or slot that an operand takes directly */
+    BOUND_IN_REGISTER, /* also the label of a node that needs no rule, such as a phi */
+    FIRST_LABEL,
+};
+
+typedef struct Bound {
+    ValueRef value;
+    LabelRef label; /* one of the above, or how it becomes a nonterminal */
+} Bound;
+
+typedef struct Label {
+    Weight weight;
+    uint32_t rule;
+    uint32_t bound; /* where its variables start in `bindings` */
+    LabelRef next;  /* of the same node */
+    uint32_t goal;
+    uint8_t height; /* of the nonterminals within it */
+    bool loads;
+} Label;
+
+/* All but the labels are for the caller to fill in before it asks; zero will do. */
+typedef struct NodeFacts {
+    LabelRef in_register;
+    LabelRef nonterminals;
+    uint32_t epoch;     /* equal for two nodes with nothing between them that writes memory */
+    uint16_t loop_depth;
+    bool is_pinned;     /* some user takes it in a register, whatever the others do */
+    bool is_labelled;
+} NodeFacts;
+
+typedef struct Matcher {
+    Subtarget *subtarget;
+    const TargetTables *tables;
+    Function *function;
+    Arena *arena;
+    bool optimise_size;
+    uint32_t nesting;
+    ARRAY(NodeFacts) facts;
+    ARRAY(Label) labels;
+    ARRAY(Bound) bindings;
+} Matcher;
+
+Matcher matcher_create(Subtarget *subtarget, Function *function, bool optimise_size, Arena *arena);
+
+/* The best way to compute a value into a register, or to carry out an effect; NO_LABEL if there is
+ * none. Ask about a node's operands before the node, or this recurses. */
+LabelRef matcher_label(Matcher *matcher, ValueRef value);
+
+/* What the expressions of a label's rule read. */
+void matcher_variables(const Matcher *matcher, const RuleInfo *rule, const Bound *bound,
+                       uint64_t variables[OPERAND_LIMIT]);
+
+/* Whether the node is a constant, a symbol, or a place in a stack slot, which can be made anywhere. */
+bool node_is_invariant(const Function *function, const Node *node);
+
+#endif

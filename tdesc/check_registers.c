@@ -1,0 +1,183 @@
+/* Checks registers and classes, and works out which registers overlap. */
+#include "runtime/support/bits.h"
+#include "tdesc/checker.h"
+
+enum { PART_LIMIT = 256 };
+
+typedef ARRAY(PartInfo) PartArray;
+
+static uint32_t count_named(const PartArray *parts, PartRef name)
+{
+    uint32_t count = 0;
+    ARRAY_EACH(PartInfo, part, parts)
+        count += part->name == name;
+    return count;
+}
+
+static void check_part(Checker *checker, const Term *term, PartArray *parts)
+{
+    if (term->kind != TERM_BIND)
+        CHECK_FAIL(checker, term, "a part is written 'NAME: REGISTER'");
+    const Term *name = term->items[0];
+    if (!checker_find(checker, NAMES_OF_PARTS, name)) {
+        PartNameInfo row = {.name = expect_text(checker, name)};
+        checker_declare(checker, NAMES_OF_PARTS, name, ADD_ROW(checker, part_names, row));
+    }
+    PartInfo part = {.name = (PartRef)checker_find(checker, NAMES_OF_PARTS, name),
+                     .reg = (uint16_t)expect_declared(checker, NAMES_OF_REGISTERS, term->items[1])};
+    if (count_named(parts, part.name))
+        CHECK_FAIL(checker, name, "the register already has a part '%s'", name->text);
+    if (parts->count == PART_LIMIT)
+        CHECK_FAIL(checker, name, "a register may have at most %d parts", PART_LIMIT);
+    ARRAY_PUSH(checker->scratch, parts, part);
+}
+
+static Range add_parts(Checker *checker, const PartArray *own)
+{
+    TableRows *rows = checker->rows;
+    Range range = {.first = rows->parts.count};
+    PartArray inherited = {0};
+    ARRAY_EACH(PartInfo, part, own) {
+        (void)ADD_ROW(checker, parts, *part);
+        EACH_RECORD(PartInfo, inner, rows->parts, rows->registers.items[part->reg].parts) {
+            if (inherited.count < PART_LIMIT)
+                ARRAY_PUSH(checker->scratch, &inherited, *inner);
+        }
+    }
+    ARRAY_EACH(PartInfo, part, &inherited) {
+        if (count_named(&inherited, part->name) == 1 && !count_named(own, part->name))
+            (void)ADD_ROW(checker, parts, *part);
+    }
+    range.count = rows->parts.count - range.first;
+    return range;
+}
+
+void check_register(Checker *checker, const Statement *statement)
+{
+    expect_arguments(checker, statement, 1, 2);
+    expect_no_conditions(checker, statement);
+    PartArray parts = {0};
+    ARRAY_EACH(Statement *, inner, &statement->body) {
+        if (!statement_is(*inner, "part"))
+            fail_unknown_statement(checker, *inner, "register");
+        expect_no_conditions(checker, *inner);
+        TermArray items = statement_items(checker, *inner);
+        for (uint32_t i = 0; i < items.count; i++)
+            check_part(checker, items.items[i], &parts);
+    }
+    /* Until assign_units, `units` counts the register's own parts. */
+    RegisterInfo reg = {.name = expect_text(checker, ARRAY_LAST(&statement->arguments)),
+                        .parts = add_parts(checker, &parts),
+                        .units.count = parts.count};
+    checker_declare(checker, NAMES_OF_REGISTERS, statement->arguments.items[0],
+                    ADD_ROW(checker, registers, reg));
+}
+
+void check_class(Checker *checker, const Statement *statement)
+{
+    const Term *name = expect_one_argument(checker, statement);
+    ClassInfo info = {.name = expect_text(checker, name),
+                      .predicate = check_predicate(checker, statement)};
+    ARRAY_EACH(Statement *, item, &statement->body) {
+        const Statement *inner = *item;
+        expect_same_conditions(checker, inner, statement);
+        if (statement_is(inner, "types")) {
+            info.types = expect_type_list(checker, inner);
+        } else if (statement_is(inner, "registers")) {
+            info.registers = expect_declared_list(checker, NAMES_OF_REGISTERS, inner);
+        } else if (statement_is(inner, "uncopyable")) {
+            expect_arguments(checker, inner, 0, 0);
+            info.uncopyable = true;
+        } else {
+            fail_unknown_statement(checker, inner, "class");
+        }
+    }
+    if (!info.types.count || !info.registers.count)
+        CHECK_FAIL(checker, statement, "a class needs 'types' and 'registers'");
+    if (info.uncopyable && info.registers.count != 1)
+        CHECK_FAIL(checker, statement, "an uncopyable class has one register");
+    checker_declare(checker, NAMES_OF_CLASSES, name, ADD_ROW(checker, classes, info));
+}
+
+ClassRef checker_class_of(const Checker *checker, Register reg)
+{
+    for (uint32_t row = 1; row < checker->rows->classes.count; row++) {
+        if (checker_list_has(checker, checker->rows->classes.items[row].registers, reg))
+            return (ClassRef)row;
+    }
+    return NO_CLASS;
+}
+
+ClassRef checker_home_class(const Checker *checker, TypeRef type)
+{
+    for (uint32_t row = 1; row < checker->rows->classes.count; row++) {
+        const ClassInfo *info = &checker->rows->classes.items[row];
+        if (!info->uncopyable && checker_list_has(checker, info->types, type))
+            return (ClassRef)row;
+    }
+    return NO_CLASS;
+}
+
+Register checker_part(const Checker *checker, Register reg, PartRef part)
+{
+    const TableRows *rows = checker->rows;
+    EACH_RECORD(PartInfo, candidate, rows->parts, rows->registers.items[reg].parts) {
+        if (candidate->name == part)
+            return candidate->reg;
+    }
+    return NO_REGISTER;
+}
+
+ClassRef checker_part_class(const Checker *checker, ClassRef class_ref, PartRef part)
+{
+    Register first = checker_item(checker, checker->rows->classes.items[class_ref].registers, 0);
+    Register inner = checker_part(checker, first, part);
+    return inner ? checker_class_of(checker, inner) : NO_CLASS;
+}
+
+/* Marks the registers of which some convention preserves only the one part. */
+static void find_half_preserved(Checker *checker, const ConventionInfo *convention, bool *marks)
+{
+    const TableRows *rows = checker->rows;
+    bool *preserved = ARENA_NEW(checker->scratch, bool, rows->registers.count);
+    for (uint32_t i = 0; i < convention->preserved.count; i++)
+        preserved[checker_item(checker, convention->preserved, i)] = true;
+    for (Register reg = rows->registers.count - 1; reg; reg--) {
+        EACH_RECORD(PartInfo, part, rows->parts, rows->registers.items[reg].parts)
+            preserved[part->reg] |= preserved[reg];
+    }
+    for (Register reg = 1; reg < rows->registers.count; reg++) {
+        const RegisterInfo *info = &rows->registers.items[reg];
+        if (info->units.count == 1 && !preserved[reg])
+            marks[reg] |= preserved[rows->parts.items[info->parts.first].reg];
+    }
+}
+
+/* A register is the units of its parts. It needs one of its own only if it has no part, or if what
+ * lies beyond its part can be lost while the part is kept. */
+void assign_units(Checker *checker)
+{
+    TableRows *rows = checker->rows;
+    bool *is_half_preserved = ARENA_NEW(checker->scratch, bool, rows->registers.count);
+    ARRAY_EACH(ConventionInfo, convention, &rows->conventions)
+        find_half_preserved(checker, convention, is_half_preserved);
+
+    Register *last_owner = ARENA_NEW(checker->scratch, Register, rows->registers.count);
+    for (Register reg = 1; reg < rows->registers.count; reg++) {
+        RegisterInfo *info = &rows->registers.items[reg];
+        Range own_parts = {.first = info->parts.first, .count = info->units.count};
+        IndexArray units = {0};
+        EACH_RECORD(PartInfo, part, rows->parts, own_parts) {
+            Range inner = rows->registers.items[part->reg].units;
+            for (uint32_t i = 0; i < inner.count; i++) {
+                RegUnit unit = checker_item(checker, inner, i);
+                if (last_owner[unit] != reg)
+                    ARRAY_PUSH(checker->scratch, &units, unit);
+                last_owner[unit] = reg;
+            }
+        }
+        if (!own_parts.count || is_half_preserved[reg])
+            ARRAY_PUSH(checker->scratch, &units, checker->description->unit_count++);
+        info->units = description_add_list(checker->description, units.items, units.count);
+    }
+}

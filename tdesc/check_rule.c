@@ -1,0 +1,180 @@
+/* Checks rules, expansions and library routines. */
+#include "runtime/target/expression.h"
+#include "tdesc/rule.h"
+
+enum { EXTRA_COST_LIMIT = 1000, ROUTINE_RESULT_LIMIT = 4 };
+
+Rule rule_with_pattern(const Computation *pattern, StepRef root, const Statement *statement)
+{
+    const Scope *scope = pattern->scope;
+    StepArray steps = computation_extract(pattern, root);
+    Rule rule = {.location = statement->location,
+                 .member = statement->member,
+                 .pattern = steps.items,
+                 .pattern_size = steps.count,
+                 .variables = arena_copy(scope->checker->arena, scope->variables,
+                                         scope->count * sizeof(Variable)),
+                 .info.variable_count = (uint8_t)scope->count};
+    for (uint32_t i = 0; i < scope->count; i++) {
+        const OperandInfo *info = &scope->variables[i].info;
+        rule.used_variables |= info->is_result || info->kind == OPERAND_LABEL ? 0 : 1U << i;
+    }
+    return rule;
+}
+
+ClassRef operand_class(const Checker *checker, const OperandInfo *operand)
+{
+    if (operand->kind != OPERAND_FIXED)
+        return operand->kind == OPERAND_CLASS ? operand->source : NO_CLASS;
+    ClassRef class_ref = checker_class_of(checker, operand->source);
+    return checker->rows->classes.items[class_ref].uncopyable ? NO_CLASS : class_ref;
+}
+
+static void expect_two_sides(Checker *checker, const Statement *statement)
+{
+    if (statement->arguments.count != 2)
+        CHECK_FAIL(checker, statement, "this is written '%s LEFT => RIGHT'", statement->keyword);
+}
+
+static void check_pattern_variables(const Scope *scope)
+{
+    for (const Variable *variable = scope->variables; variable < scope->variables + scope->count;
+         variable++) {
+        OperandKind kind = variable->info.kind;
+        if (kind == OPERAND_FIXED || kind == OPERAND_LITERAL || kind == OPERAND_LIST)
+            CHECK_FAIL(scope->checker, variable, "'%s' is not something that a pattern can match",
+                       variable->name);
+    }
+}
+
+/* For a pattern that does not say: that of the first instruction of the right side's name. */
+static TypeRef type_from_right_side(Checker *checker, const Term *right)
+{
+    uint32_t row = checker_find(checker, NAMES_OF_INSTRUCTIONS, right);
+    const Instruction *known = &checker->instructions.items[row];
+    if (known->result_count)
+        return known->operands[0].info.type;
+    return checker->rows->nonterminals.items[checker->rows->instructions.items[row].form_of].type;
+}
+
+void check_rule(Checker *checker, const Statement *statement)
+{
+    expect_two_sides(checker, statement);
+    Goal goal = {0};
+    uint16_t cost = 0;
+    ARRAY_EACH(Statement *, item, &statement->body) {
+        const Statement *line = *item;
+        expect_same_conditions(checker, line, statement);
+        if (statement_is(line, "cost"))
+            cost = (uint16_t)expect_number(checker, expect_one_argument(checker, line), 0, EXTRA_COST_LIMIT);
+        else if (statement_is(line, "gives"))
+            goal.nonterminal = expect_declared(checker, NAMES_OF_NONTERMINALS, expect_one_argument(checker, line));
+        else if (!statement_is(line, "when"))
+            fail_unknown_statement(checker, line, "rule");
+    }
+    const Term *left = statement->arguments.items[0];
+    Scope scope = {.checker = checker};
+    scope_declare_all(&scope, left);
+    check_pattern_variables(&scope);
+    TypeRef wanted = checker->rows->nonterminals.items[goal.nonterminal].type;
+    if (!wanted && !natural_type(&scope, left))
+        wanted = type_from_right_side(checker, statement->arguments.items[1]);
+
+    Computation pattern = {.scope = &scope, .location = statement->location};
+    StepRef root = compile_root(&pattern, left, wanted);
+    goal.type = computation_step(&pattern, root)->type;
+    goal.is_pair = term_is_pair(&scope, left);
+    Rule rule = rule_with_pattern(&pattern, root, statement);
+    rule.info.cost = cost;
+    add_rule_with_right_side(&scope, statement, rule, goal);
+}
+
+static uint32_t check_line_predicate(Scope *scope, const Statement *statement)
+{
+    Conditions conditions = check_conditions(scope, statement);
+    return computation_finish_requirements(&conditions.predicate);
+}
+
+static StepRef compile_replacement(Computation *computation, const Term *right, TypeRef type, bool is_pair)
+{
+    if (!is_pair)
+        return type ? compile_value(computation, right, type) : compile_root(computation, right, type);
+    if (term_is_pair(computation->scope, right))
+        return compile_root(computation, right, type);
+    if (right->kind != TERM_LIST || right->count != 2)
+        CHECK_FAIL(computation->scope->checker, right, "expected two results, as '(low, high)'");
+    ExpressionStep both = {.op = OP_COMPOSE, .type = type};
+    both.first = compile_value(computation, right->items[0], type);
+    both.second = compile_value(computation, right->items[1], type);
+    return computation_add(computation, both);
+}
+
+void check_expansion(Checker *checker, const Statement *statement)
+{
+    expect_two_sides(checker, statement);
+    ARRAY_EACH(Statement *, line, &statement->body) {
+        if (!statement_is(*line, "when"))
+            fail_unknown_statement(checker, *line, "expand");
+    }
+    const Term *left = statement->arguments.items[0];
+    Scope scope = {.checker = checker, .kinds_are_types = true};
+    scope_declare_all(&scope, left);
+    Computation pattern = {.scope = &scope, .location = statement->location};
+    StepRef root = compile_root(&pattern, left, TYPE_VOID);
+    const ExpressionStep *step = computation_step(&pattern, root);
+    if (step->op == OP_PARAMETER || step_arity(step) != scope.count || root != scope.count)
+        CHECK_FAIL(checker, left, "an expansion stands for one operation, on distinct operands");
+
+    Operation operation = step_operation(pattern.steps.items, step);
+    Computation right = {.scope = &scope, .location = statement->location};
+    StepRef result = compile_replacement(&right, statement->arguments.items[1], operation.type,
+                                         term_is_pair(&scope, left));
+    ExpansionInfo info = {.op = (uint16_t)operation.op,
+                          .type = operation.type,
+                          .operand_type = operation.operand_type,
+                          .detail_type = operation.detail_type,
+                          .predicate = check_line_predicate(&scope, statement),
+                          .expression = computation_finish(&right, result)};
+    (void)ADD_ROW(checker, expansions, info);
+}
+
+static void check_routine_line(Checker *checker, const Statement *line, RoutineInfo *info)
+{
+    if (statement_is(line, "test")) {
+        const Term *test = expect_one_argument(checker, line);
+        info->result_test = (uint16_t)expect_declared(checker, NAMES_OF_OPERATIONS, test);
+        if (!opcode_is_integer_comparison(info->result_test))
+            CHECK_FAIL(checker, test, "'test' takes a comparison of integers, such as 'slt'");
+    } else if (statement_is(line, "result")) {
+        expect_arguments(checker, line, 2, 2);
+        const Term *const *numbers = line->arguments.items;
+        info->result_count = (uint8_t)expect_number(checker, numbers[1], 1, ROUTINE_RESULT_LIMIT);
+        info->result_index = (uint8_t)expect_number(checker, numbers[0], 0, info->result_count - 1);
+    } else if (statement_is(line, "convention")) {
+        info->convention = expect_text(checker, expect_one_argument(checker, line));
+    } else if (!statement_is(line, "when")) {
+        fail_unknown_statement(checker, line, "library");
+    }
+}
+
+void check_routine(Checker *checker, const Statement *statement)
+{
+    expect_two_sides(checker, statement);
+    const Term *left = statement->arguments.items[0];
+    if (left->kind != TERM_CALL || left->count < 1 || left->count > 2)
+        CHECK_FAIL(checker, left, "expected an operation and its types, as in 'sdiv(i32)'");
+    Scope scope = {.checker = checker};
+    RoutineInfo info = {.op = (uint16_t)expect_declared(checker, NAMES_OF_OPERATIONS, left),
+                        .operand_type = expect_type(checker, left->items[0]),
+                        .type = expect_type(checker, left->items[left->count - 1]),
+                        .name = expect_text(checker, statement->arguments.items[1]),
+                        .predicate = check_line_predicate(&scope, statement),
+                        .result_count = 1};
+    if (opcode_info[info.op].shape == SHAPE_TEST || opcode_info[info.op].shape == SHAPE_FLOAT_TEST)
+        info.type = TYPE_I1;
+    ARRAY_EACH(Statement *, line, &statement->body) {
+        expect_same_conditions(checker, *line, statement);
+        check_routine_line(checker, *line, &info);
+    }
+    (void)ADD_ROW(checker, routines, info);
+}

@@ -1,0 +1,152 @@
+/* Reads a description: expands it, then checks its declarations kind by kind, so that their order
+ * in the files does not matter. */
+#include "tdesc/checker.h"
+#include "tdesc/expand.h"
+
+typedef struct Pass {
+    const char *keyword;
+    void (*check)(Checker *, const Statement *);
+} Pass;
+
+static const Pass passes[] = {
+    {"feature", check_feature},
+    {"feature", check_feature_implications},
+    {"cpu", check_cpu},
+    {"triple", check_triple},
+    {"target", check_target},
+    {"register", check_register},
+    {"class", check_class},
+    {"reserve", check_reservation},
+    {"operand", check_nonterminal},
+    {"operand", check_forms},
+    {"instruction", check_instruction},
+    {"rule", check_rule},
+    {"expand", check_expansion},
+    {"library", check_routine},
+    {"convention", check_convention},
+    {"frame", check_frame},
+    {"assembler", check_assembler},
+};
+
+typedef struct Attempt {
+    Checker *checker;
+    const Statement *statement;
+    void (*check)(Checker *, const Statement *);
+    Map failed_places; /* one message is enough for a whole family */
+} Attempt;
+
+static void run_attempt(void *argument)
+{
+    Attempt *attempt = argument;
+    attempt->check(attempt->checker, attempt->statement);
+}
+
+static void mark_names_broken(Checker *checker, const Statement *statement)
+{
+    if (statement->arguments.count)
+        checker_mark_broken(checker, statement->arguments.items[0]);
+    ARRAY_EACH(Statement *, inner, &statement->body) {
+        if (statement_is(*inner, "form") && (*inner)->arguments.count)
+            checker_mark_broken(checker, (*inner)->arguments.items[0]);
+    }
+}
+
+static void check_guarded(Attempt *attempt)
+{
+    Checker *checker = attempt->checker;
+    Diagnostics *diagnostics = checker->diagnostics;
+    const Statement *statement = attempt->statement;
+    uint32_t earlier_errors = diagnostics->error_count;
+    arena_reset(checker->scratch);
+    checker->member = statement->member;
+    if (!map_get(&attempt->failed_places, statement->location) &&
+        diagnostics_guard(diagnostics, run_attempt, attempt))
+        return;
+    if (diagnostics->out_of_memory || diagnostics->error_count >= DIAGNOSTIC_ERROR_LIMIT)
+        diagnostics_unwind(diagnostics);
+    if (diagnostics->error_count != earlier_errors)
+        member_note(diagnostics, checker->arena, checker->member);
+    map_set(checker->arena, &attempt->failed_places, statement->location, 1);
+    mark_names_broken(checker, statement);
+}
+
+static void check_keyword(Checker *checker, const Statement *statement)
+{
+    for (size_t i = 0; i < COUNT_OF(passes); i++) {
+        if (statement_is(statement, passes[i].keyword))
+            return;
+    }
+    fail_unknown_statement(checker, statement, "a description");
+}
+
+static void check_declarations(Checker *checker, StatementArray declarations)
+{
+    Attempt attempt = {.checker = checker, .check = check_keyword};
+    ARRAY_EACH(Statement *, statement, &declarations) {
+        attempt.statement = *statement;
+        check_guarded(&attempt);
+    }
+    for (size_t i = 0; i < COUNT_OF(passes); i++) {
+        attempt.check = passes[i].check;
+        ARRAY_EACH(Statement *, statement, &declarations) {
+            attempt.statement = *statement;
+            if (statement_is(*statement, passes[i].keyword))
+                check_guarded(&attempt);
+        }
+    }
+}
+
+static void start_checker(Checker *checker)
+{
+#define RECORD(Type, table) (void)ADD_ROW(checker, table, (Type){0});
+#define FIELD(kind, name)
+#define END_RECORD(Type)
+#include "runtime/target/tables.def"
+    ARRAY_PUSH(checker->arena, &checker->instructions, (Instruction){0});
+    for (Opcode op = 0; op < OPCODE_COUNT; op++) {
+        if (*opcode_info[op].name)
+            checker_declare(checker, NAMES_OF_OPERATIONS,
+                            term_text(checker->arena, TERM_NAME, NO_LOCATION, opcode_info[op].name),
+                            op);
+    }
+}
+
+void description_read(Description *description, Diagnostics *diagnostics, const char *path,
+                      IncludePath includes)
+{
+    *description = (Description){.arena.diagnostics = diagnostics,
+                                 .scratch.diagnostics = diagnostics,
+                                 .names.arena = &description->arena};
+    uint32_t earlier_errors = diagnostics->error_count;
+    uint32_t root = diagnostics->sources.count;
+    StatementArray declarations = description_expand(description, path, includes);
+    Checker checker = {.description = description,
+                       .rows = &description->rows,
+                       .arena = &description->arena,
+                       .scratch = &description->scratch,
+                       .diagnostics = diagnostics,
+                       .address_type = TYPE_I64};
+    start_checker(&checker);
+    check_declarations(&checker, declarations);
+    if (diagnostics->error_count != earlier_errors)
+        diagnostics_unwind(diagnostics);
+    if (!description->name)
+        diagnostics_fail(diagnostics, diagnostics->sources.items[root].start,
+                         "a description needs a 'target'");
+    link_opposites(&checker);
+    assign_units(&checker);
+}
+
+void description_free(Description *description)
+{
+    arena_free(&description->scratch);
+    arena_free(&description->arena);
+}
+
+Range description_add_list(Description *description, const uint32_t *values, uint32_t count)
+{
+    Range list = {.first = count ? description->rows.indices.count : 0, .count = count};
+    for (uint32_t i = 0; i < count; i++)
+        ARRAY_PUSH(&description->arena, &description->rows.indices, (IndexInfo){values[i]});
+    return list;
+}
