@@ -37,7 +37,8 @@ static Entry entry_for(Description *description, uint32_t row)
 {
     const RuleInfo *rule = &description->rows.rules.items[row];
     const PatternStep *steps = &description->rows.pattern_steps.items[rule->pattern.first];
-    Entry entry = {.rule = row, .cost = (uint32_t)rule->cost << 16 | rule->size,
+    Entry entry = {.rule = row,
+                   .cost = (uint32_t)rule->cost << 16 | rule->size,
                    .tests = ARENA_NEW(&description->scratch, Test, rule->pattern.count)};
     Test pending[PATTERN_SIZE_LIMIT] = {{0}};
     for (uint32_t i = 0, count = 1; count; i++) {
@@ -45,8 +46,11 @@ static Entry entry_for(Description *description, uint32_t row)
         test.op = steps[i].op;
         if (i && test.op)
             entry.tests[entry.test_count++] = test;
-        for (uint32_t operand = steps[i].kind == PATTERN_OPERATION ? pattern_arity(test.op) : 0; operand; operand--)
-            pending[count++] = (Test){.path = test.path | (uint64_t)operand << (test.depth * DECISION_PATH_BITS), .depth = test.depth + 1};
+        for (uint32_t operand = steps[i].kind == PATTERN_OPERATION ? pattern_arity(test.op) : 0;
+             operand; operand--)
+            pending[count++] =
+                (Test){.path = test.path | (uint64_t)operand << (test.depth * DECISION_PATH_BITS),
+                       .depth = test.depth + 1};
     }
     bool is_store = opcode_info[steps->op].shape == SHAPE_STORE;
     entry.key = root_key(rule->nonterminal, steps->op, steps[is_store].type);
@@ -149,7 +153,9 @@ void build_decisions(Description *description, const IndexArray *rules)
     for (uint32_t start = 0, length; start < rules->count; start += length) {
         uint64_t key = entries[start].key;
         length = run_length(entries + start, rules->count - start);
-        RootInfo root = {.nonterminal = (uint16_t)(key >> 48), .op = (uint16_t)(key >> 32), .type = (TypeRef)key,
+        RootInfo root = {.nonterminal = (uint16_t)(key >> 48),
+                         .op = (uint16_t)(key >> 32),
+                         .type = (TypeRef)key,
                          .decision = build_tree(description, entries + start, length)};
         ARRAY_PUSH(&description->arena, &description->rows.roots, root);
     }

@@ -22,16 +22,19 @@ static const char *origin_of(Generator *generator, Location location)
     map_set(&description->arena, &generator->origins, location, description->rows.rules.count);
     SourcePosition position = diagnostics_position(description->arena.diagnostics, location);
     const char *slash = strrchr(position.name, '/');
-    return string_format(&description->arena, "%s:%u", slash ? slash + 1 : position.name, position.line);
+    return string_format(&description->arena, "%s:%u", slash ? slash + 1 : position.name,
+                         position.line);
 }
 
 /* A bitcast by an instruction also serves to copy between two classes. */
 static void add_copy(Description *description, const Rule *rule, const PatternStep *source)
 {
     const OperandInfo *from = &rule->variables[source->variable].info;
-    if (source->kind != PATTERN_REGISTER || from->kind != OPERAND_CLASS || !rule->result_class || !rule->info.size)
+    if (source->kind != PATTERN_REGISTER || from->kind != OPERAND_CLASS || !rule->result_class ||
+        !rule->info.size)
         return;
-    CopyInfo copy = {.to = rule->result_class, .from = from->source, .rule = description->rows.rules.count - 1};
+    CopyInfo copy = {
+        .to = rule->result_class, .from = from->source, .rule = description->rows.rules.count - 1};
     ARRAY_PUSH(&description->arena, &description->rows.copies, copy);
 }
 
@@ -59,7 +62,8 @@ static void compile_rule(Generator *generator, const Rule *rule)
     Description *description = generator->description;
     arena_reset(&description->scratch);
     Pattern pattern;
-    const char *problem = pattern_normalise(&pattern, rule, &generator->module, &description->scratch);
+    const char *problem =
+        pattern_normalise(&pattern, rule, &generator->module, &description->scratch);
     if (!problem) {
         add_forms(generator, rule, &pattern);
     } else if (!rule->is_meaning && !map_get(&generator->failed_places, rule->location)) {

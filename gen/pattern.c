@@ -80,10 +80,14 @@ static uint8_t read_value(Reader *reader, ValueRef value, uint32_t depth)
     if (node->op == OP_PARAMETER) {
         tree->step = variable_step(reader, node->index);
     } else if (node->op == OP_CONSTANT && type_width(node->type) <= WORD_BITS) {
-        tree->step = (PatternStep){.kind = PATTERN_CONSTANT, .op = OP_CONSTANT, .type = node->type, .value = node->bits};
+        tree->step = (PatternStep){
+            .kind = PATTERN_CONSTANT, .op = OP_CONSTANT, .type = node->type, .value = node->bits};
     } else if (*opcode_info[node->op].name) {
         Operation operation = operation_of(reader->function, node);
-        tree->step = (PatternStep){.kind = PATTERN_OPERATION, .op = node->op, .type = operation.type, .detail_type = operation.detail_type};
+        tree->step = (PatternStep){.kind = PATTERN_OPERATION,
+                                   .op = node->op,
+                                   .type = operation.type,
+                                   .detail_type = operation.detail_type};
         read_operands(reader, tree, node, depth);
     } else {
         reader->problem = "it holds something other than operations and constants of up to 64 bits";
@@ -109,9 +113,11 @@ static Function *build_function(const Rule *rule, Module *module, Arena *scratch
     }
     const ExpressionStep *root = &rule->pattern[rule->pattern_size - 1];
     ValueRef values[EXPRESSION_SIZE_LIMIT] = {0};
-    expression_build(&builder, rule->pattern, rule->pattern_size - is_transfer(root->op), variables, NULL, values);
+    expression_build(&builder, rule->pattern, rule->pattern_size - is_transfer(root->op), variables,
+                     NULL, values);
     bool has_value = is_transfer(root->op) ? step_arity(root) : root->type != TYPE_VOID;
-    build_node(&builder, OP_RETURN, TYPE_VOID, &values[is_transfer(root->op) ? root->first : rule->pattern_size - 1], has_value);
+    build_node(&builder, OP_RETURN, TYPE_VOID,
+               &values[is_transfer(root->op) ? root->first : rule->pattern_size - 1], has_value);
     return function;
 }
 
@@ -120,8 +126,9 @@ static bool are_alike(const Pattern *pattern, uint32_t first, uint32_t second, c
 {
     const PatternNode *left = &pattern->nodes[first];
     const PatternNode *right = &pattern->nodes[second];
-    if (left->step.kind != right->step.kind || left->step.op != right->step.op || left->step.type != right->step.type ||
-        left->step.detail_type != right->step.detail_type || left->step.value != right->step.value ||
+    if (left->step.kind != right->step.kind || left->step.op != right->step.op ||
+        left->step.type != right->step.type || left->step.detail_type != right->step.detail_type ||
+        left->step.value != right->step.value ||
         left->step.nonterminal != right->step.nonterminal || left->step.kind == PATTERN_IMMEDIATE ||
         left->step.kind == PATTERN_SYMBOL)
         return false;
@@ -180,14 +187,16 @@ const char *pattern_normalise(Pattern *pattern, const Rule *rule, Module *module
     const Node *end = block_terminator(function, ENTRY_BLOCK);
     Opcode op = rule->pattern[rule->pattern_size - 1].op;
     if (is_transfer(op)) {
-        pattern->nodes[pattern->count++].step = (PatternStep){.kind = PATTERN_OPERATION, .op = (uint16_t)op};
+        pattern->nodes[pattern->count++].step =
+            (PatternStep){.kind = PATTERN_OPERATION, .op = (uint16_t)op};
         read_operands(&reader, pattern->nodes, end, 1);
     } else {
         read_value(&reader, end->operand_count ? node_operand(function, end, 0) : end->previous, 1);
     }
     if (!reader.problem && rule->used_variables & ~reader.bound_variables)
-        reader.problem = string_format(scratch, "its value does not depend on '%s'",
-                                       rule->variables[trailing_zeros(rule->used_variables & ~reader.bound_variables)].name);
+        reader.problem = string_format(
+            scratch, "its value does not depend on '%s'",
+            rule->variables[trailing_zeros(rule->used_variables & ~reader.bound_variables)].name);
     if (!reader.problem)
         find_swappable(pattern);
     return reader.problem;

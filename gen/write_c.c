@@ -45,7 +45,8 @@ static void put_opcode(RowWriter *writer, const char *name, Opcode op)
 
 static void put_lane_type(Text *text, TypeRef lane)
 {
-    static const char *const kinds[] = {[KIND_INTEGER] = "I", [KIND_FLOAT] = "F", [KIND_BRAIN_FLOAT] = "BF"};
+    static const char *const kinds[] = {
+        [KIND_INTEGER] = "I", [KIND_FLOAT] = "F", [KIND_BRAIN_FLOAT] = "BF"};
     text_format(text, "%s(%u)", kinds[type_kind(lane)], type_width(lane));
 }
 
@@ -55,7 +56,8 @@ static void put_type(RowWriter *writer, const char *name, TypeRef type)
         return;
     start_field(writer, name);
     if (type_is_vector(type))
-        text_format(writer->text, "%s(%u) | ", type_is_scalable(type) ? "NXV" : "V", type_lanes(type));
+        text_format(writer->text, "%s(%u) | ", type_is_scalable(type) ? "NXV" : "V",
+                    type_lanes(type));
     put_lane_type(writer->text, type_lane(type));
 }
 
@@ -87,9 +89,9 @@ static void put_range(RowWriter *writer, const char *name, Range range)
 #define PUT_RANGE put_range
 #define PUT_LIST put_range
 
-#define RECORD(Type, table)                                            \
+#define RECORD(Type, table)                                                 \
     static void put_fields_of_##Type(RowWriter *writer, const void *record) \
-    {                                                                  \
+    {                                                                       \
         const Type *row = record;
 #define FIELD(kind, name) PUT_##kind(writer, #name, row->name);
 #define END_RECORD(Type) }
@@ -116,20 +118,26 @@ static void put_table(Text *text, const Table *table)
     text_put(text, "};\n");
 }
 
-static const char heading[] = "/* Written by isel-gen. runtime/target/tables.def explains the records. */\n"
-                              "#include \"runtime/target/tables.h\"\n"
-                              "\n"
-                              "#define I(width) SCALAR_TYPE(KIND_INTEGER, width)\n"
-                              "#define F(width) SCALAR_TYPE(KIND_FLOAT, width)\n"
-                              "#define BF(width) SCALAR_TYPE(KIND_BRAIN_FLOAT, width)\n"
-                              "#define V(lanes) ((TypeRef)(lanes) << TYPE_LANES_SHIFT)\n"
-                              "#define NXV(lanes) (V(lanes) | (TypeRef)1 << TYPE_SCALABLE_SHIFT)\n";
+static const char heading[] =
+    "/* Written by isel-gen. runtime/target/tables.def explains the records. */\n"
+    "#include \"runtime/target/tables.h\"\n"
+    "\n"
+    "#define I(width) SCALAR_TYPE(KIND_INTEGER, width)\n"
+    "#define F(width) SCALAR_TYPE(KIND_FLOAT, width)\n"
+    "#define BF(width) SCALAR_TYPE(KIND_BRAIN_FLOAT, width)\n"
+    "#define V(lanes) ((TypeRef)(lanes) << TYPE_LANES_SHIFT)\n"
+    "#define NXV(lanes) (V(lanes) | (TypeRef)1 << TYPE_SCALABLE_SHIFT)\n";
 
 void write_tables(Text *text, const TargetTables *tables)
 {
     const Table all[] = {
-#define RECORD(Type, table) \
-    {#Type, #table, (const char *)tables->table.items, sizeof(Type), tables->table.count, put_fields_of_##Type},
+#define RECORD(Type, table)             \
+    {#Type,                             \
+     #table,                            \
+     (const char *)tables->table.items, \
+     sizeof(Type),                      \
+     tables->table.count,               \
+     put_fields_of_##Type},
 #define FIELD(kind, name)
 #define END_RECORD(Type)
 #include "runtime/target/tables.def"
@@ -137,7 +145,9 @@ void write_tables(Text *text, const TargetTables *tables)
     text_put(text, heading);
     for (size_t i = 0; i < COUNT_OF(all); i++)
         put_table(text, &all[i]);
-    text_format(text, "\nconst TargetTables isel_tables_%s = {\n    .layout_version = %u,\n    .name = \"%s\",\n    .unit_count = %u,\n",
+    text_format(text,
+                "\nconst TargetTables isel_tables_%s = {\n    .layout_version = %u,\n    .name = "
+                "\"%s\",\n    .unit_count = %u,\n",
                 tables->name, tables->layout_version, tables->name, tables->unit_count);
     for (size_t i = 0; i < COUNT_OF(all); i++)
         text_format(text, "    .%s = {%s, %u},\n", all[i].name, all[i].name, all[i].count);

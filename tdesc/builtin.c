@@ -225,9 +225,8 @@ const Term *apply_builtin(Evaluator *evaluator, const Term *call)
         const char *name;
         const Term *(*apply)(Evaluator *, const Term *);
     } builtins[] = {
-        {"bits", size_of_type}, {"bytes", size_of_type}, {"int", integer_type},
-        {"log2", logarithm},    {"lower", change_case},  {"upper", change_case},
-        {"any", any_or_all},    {"all", any_or_all},
+        {"bits", size_of_type}, {"bytes", size_of_type}, {"int", integer_type}, {"log2", logarithm},
+        {"lower", change_case}, {"upper", change_case},  {"any", any_or_all},   {"all", any_or_all},
     };
     for (size_t i = 0; i < COUNT_OF(builtins); i++) {
         if (!term_is_call(call, builtins[i].name))

@@ -38,7 +38,8 @@ static uint32_t check_constant_condition(Checker *checker, const Statement *stat
     const Term *condition = statement->arguments.items[0];
     if (condition->kind == TERM_RANGE)
         condition = term_is_within(
- checker->arena, term_text(checker->arena, TERM_NAME, condition->location, CONSTANT_NAME), condition);
+            checker->arena,
+            term_text(checker->arena, TERM_NAME, condition->location, CONSTANT_NAME), condition);
     return check_expression_of(checker, condition, CONSTANT_NAME, TYPE_I64, TYPE_I1);
 }
 

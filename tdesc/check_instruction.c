@@ -75,10 +75,12 @@ static TypeRef type_of_target(Declaration *declaration, const Term *target, cons
     }
     if (target->kind != TERM_LIST)
         return scope_expect(scope, target)->info.type;
-    TypeRef type = target->count == 2 ? scope_expect(scope, target->items[0])->info.type : TYPE_VOID;
+    TypeRef type =
+        target->count == 2 ? scope_expect(scope, target->items[0])->info.type : TYPE_VOID;
     if (!is_opaque(value) && (!type || type != scope_expect(scope, target->items[1])->info.type ||
                               !term_is_pair(scope, value)))
-        CHECK_FAIL(checker, target, "only an operation with two results is assigned to two registers, of one type");
+        CHECK_FAIL(checker, target,
+                   "only an operation with two results is assigned to two registers, of one type");
     return type;
 }
 
@@ -142,9 +144,11 @@ static void check_line(Declaration *declaration, const Statement *line)
     else if (statement_is(line, "do"))
         check_effect(declaration, line);
     else if (statement_is(line, "cost"))
-        info->cost = (uint16_t)expect_number(checker, expect_one_argument(checker, line), 0, COST_LIMIT);
+        info->cost =
+            (uint16_t)expect_number(checker, expect_one_argument(checker, line), 0, COST_LIMIT);
     else if (statement_is(line, "size"))
-        info->size = (uint16_t)expect_number(checker, expect_one_argument(checker, line), 0, SIZE_LIMIT);
+        info->size =
+            (uint16_t)expect_number(checker, expect_one_argument(checker, line), 0, SIZE_LIMIT);
     else if (statement_is(line, "tie"))
         check_tie(scope, line);
     else if (statement_is(line, "early"))
@@ -270,18 +274,22 @@ static void add_meaning_rule(Declaration *declaration, uint32_t row)
     uint32_t count = 0;
     for (uint32_t i = result_count; i < scope->count; i++, count++) {
         const OperandInfo *operand = &scope->variables[i].info;
-        ActionInfo action = {.kind = operand->kind == OPERAND_LABEL ? ACTION_LABEL : ACTION_VARIABLE,
-                             .subject = i, .class_ref = operand_class(checker, operand)};
+        ActionInfo action = {.kind =
+                                 operand->kind == OPERAND_LABEL ? ACTION_LABEL : ACTION_VARIABLE,
+                             .subject = i,
+                             .class_ref = operand_class(checker, operand)};
         (void)ADD_ROW(checker, actions, action);
         rule.slot_variables |= operand->offset ? 1U << i : 0;
         numbers[count] = count;
     }
-    ActionInfo emit = {.kind = ACTION_EMIT, .subject = row,
+    ActionInfo emit = {.kind = ACTION_EMIT,
+                       .subject = row,
                        .arguments = description_add_list(checker->description, numbers, count)};
     (void)ADD_ROW(checker, actions, emit);
     uint32_t results[] = {count, count + 1};
     if (result_count == 2) {
-        ActionInfo second = {.kind = ACTION_RESULT, .subject = 1,
+        ActionInfo second = {.kind = ACTION_RESULT,
+                             .subject = 1,
                              .arguments = description_add_list(checker->description, results, 1)};
         (void)ADD_ROW(checker, actions, second);
     }
@@ -323,7 +331,8 @@ static void check_declaration(Checker *checker, const Statement *statement, Inst
 
 void check_instruction(Checker *checker, const Statement *statement)
 {
-    check_declaration(checker, statement, (InstructionInfo){.cost = 1, .size = checker->instruction_size});
+    check_declaration(checker, statement,
+                      (InstructionInfo){.cost = 1, .size = checker->instruction_size});
 }
 
 void check_nonterminal(Checker *checker, const Statement *statement)
@@ -342,7 +351,8 @@ void check_nonterminal(Checker *checker, const Statement *statement)
 void check_forms(Checker *checker, const Statement *statement)
 {
     const Term *name = statement->arguments.items[0]->items[0];
-    InstructionInfo info = {.form_of = (uint16_t)expect_declared(checker, NAMES_OF_NONTERMINALS, name)};
+    InstructionInfo info = {.form_of =
+                                (uint16_t)expect_declared(checker, NAMES_OF_NONTERMINALS, name)};
     ARRAY_EACH(Statement *, form, &statement->body) {
         checker->member = (*form)->member;
         if (!statement_is(*form, "form"))

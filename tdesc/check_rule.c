@@ -66,9 +66,11 @@ void check_rule(Checker *checker, const Statement *statement)
         const Statement *line = *item;
         expect_same_conditions(checker, line, statement);
         if (statement_is(line, "cost"))
-            cost = (uint16_t)expect_number(checker, expect_one_argument(checker, line), 0, EXTRA_COST_LIMIT);
+            cost = (uint16_t)expect_number(checker, expect_one_argument(checker, line), 0,
+                                           EXTRA_COST_LIMIT);
         else if (statement_is(line, "gives"))
-            goal.nonterminal = expect_declared(checker, NAMES_OF_NONTERMINALS, expect_one_argument(checker, line));
+            goal.nonterminal =
+                expect_declared(checker, NAMES_OF_NONTERMINALS, expect_one_argument(checker, line));
         else if (!statement_is(line, "when"))
             fail_unknown_statement(checker, line, "rule");
     }
@@ -95,10 +97,12 @@ static uint32_t check_line_predicate(Scope *scope, const Statement *statement)
     return computation_finish_requirements(&conditions.predicate);
 }
 
-static StepRef compile_replacement(Computation *computation, const Term *right, TypeRef type, bool is_pair)
+static StepRef compile_replacement(Computation *computation, const Term *right, TypeRef type,
+                                   bool is_pair)
 {
     if (!is_pair)
-        return type ? compile_value(computation, right, type) : compile_root(computation, right, type);
+        return type ? compile_value(computation, right, type)
+                    : compile_root(computation, right, type);
     if (term_is_pair(computation->scope, right))
         return compile_root(computation, right, type);
     if (right->kind != TERM_LIST || right->count != 2)

@@ -37,7 +37,8 @@ static void check_hole(Scope *scope, const Term *hole, SyntaxPiece *piece)
     } else if (variable && (value == hole || variable->info.kind == OPERAND_IMMEDIATE)) {
         piece->operand = (uint8_t)scope_number(scope, variable);
     } else {
-        Computation computation = {.scope = scope, .inputs = INPUTS_CONSTANTS, .location = hole->location};
+        Computation computation = {
+            .scope = scope, .inputs = INPUTS_CONSTANTS, .location = hole->location};
         piece->expression =
             computation_finish(&computation, compile_value(&computation, value, TYPE_VOID));
     }

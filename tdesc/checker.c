@@ -15,8 +15,8 @@ static const char *const nouns[] = {
 /* An operand's name includes its arguments; elsewhere a call goes by what it calls. */
 static uint64_t key_of(Checker *checker, Namespace space, const Term *name)
 {
-    bool is_callee = name->kind == TERM_CALL &&
-                     (space == NAMES_OF_INSTRUCTIONS || space == NAMES_OF_OPERATIONS);
+    bool is_callee =
+        name->kind == TERM_CALL && (space == NAMES_OF_INSTRUCTIONS || space == NAMES_OF_OPERATIONS);
     const char *spelling = is_callee ? name->text : term_spelling(checker->scratch, name);
     return (uint64_t)space << 32 | name_intern(&checker->description->names, string_of(spelling));
 }

@@ -33,7 +33,7 @@ typedef struct Checker {
     Diagnostics *diagnostics;
     Map names;
     Map broken_names; /* of declarations that failed, whose users need no message of their own */
-    Map expressions; /* by hash, so that equal ones share a row */
+    Map expressions;  /* by hash, so that equal ones share a row */
     ARRAY(Instruction) instructions; /* parallel to the rows */
     IndexArray identity_forms;
     const Member *member; /* of the declaration being checked */
@@ -45,7 +45,7 @@ typedef struct Checker {
     diagnostics_fail((checker)->diagnostics, (place)->location, __VA_ARGS__)
 
 /* Adds a row, and yields its index. */
-#define ADD_ROW(checker, table, ...)                                      \
+#define ADD_ROW(checker, table, ...)                                     \
     (ARRAY_PUSH((checker)->arena, &(checker)->rows->table, __VA_ARGS__), \
      (checker)->rows->table.count - 1)
 
@@ -97,8 +97,8 @@ uint32_t check_predicate(Checker *checker, const Statement *statement);
 bool check_setting(Checker *checker, const char *block, const Statement *statement);
 
 /* An expression over one constant of `type`, called `variable`, as a row of `expressions`. */
-uint32_t check_expression_of(Checker *checker, const Term *term, const char *variable,
-                             TypeRef type, TypeRef result);
+uint32_t check_expression_of(Checker *checker, const Term *term, const char *variable, TypeRef type,
+                             TypeRef result);
 
 /* The declarations, in the order in which description.c checks them. */
 void check_feature(Checker *checker, const Statement *statement);

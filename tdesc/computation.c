@@ -74,7 +74,8 @@ StepRef computation_add(Computation *computation, ExpressionStep step)
 
 StepRef computation_constant(Computation *computation, TypeRef type, uint64_t bits)
 {
-    ExpressionStep step = {.op = OP_CONSTANT, .type = type, .value = bits & low_mask(type_width(type))};
+    ExpressionStep step = {
+        .op = OP_CONSTANT, .type = type, .value = bits & low_mask(type_width(type))};
     return computation_add(computation, step);
 }
 
@@ -117,7 +118,9 @@ bool computation_require(Computation *computation, StepRef condition)
         return computation_require(computation, step.second) || is_new;
     }
     if (computation->requirements) {
-        ExpressionStep both = {.op = OP_AND, .type = TYPE_I1, .second = condition,
+        ExpressionStep both = {.op = OP_AND,
+                               .type = TYPE_I1,
+                               .second = condition,
                                .first = (StepRef)(computation->requirements - 1)};
         condition = computation_add(computation, both);
     }
@@ -128,7 +131,8 @@ bool computation_require(Computation *computation, StepRef condition)
 bool computation_is_impossible(const Computation *computation)
 {
     return computation->requirements &&
-           computation_step(computation, (StepRef)(computation->requirements - 1))->op == OP_CONSTANT;
+           computation_step(computation, (StepRef)(computation->requirements - 1))->op ==
+               OP_CONSTANT;
 }
 
 static StepArray needed_steps(const Computation *computation, StepRef root, Arena *arena)
@@ -221,8 +225,10 @@ uint32_t check_expression_of(Checker *checker, const Term *term, const char *var
                              TypeRef result)
 {
     Scope scope = {.checker = checker, .count = 1};
-    scope.variables[0] = (Variable){.name = variable, .info = {.kind = OPERAND_IMMEDIATE, .type = type}};
-    Computation computation = {.scope = &scope, .inputs = INPUTS_CONSTANTS, .location = term->location};
+    scope.variables[0] =
+        (Variable){.name = variable, .info = {.kind = OPERAND_IMMEDIATE, .type = type}};
+    Computation computation = {
+        .scope = &scope, .inputs = INPUTS_CONSTANTS, .location = term->location};
     return computation_finish(&computation, compile_value(&computation, term, result));
 }
 
@@ -258,12 +264,15 @@ Conditions check_conditions(Scope *scope, const Statement *statement)
     for (const Variable *variable = scope->variables; variable < scope->variables + scope->count;
          variable++) {
         if (variable->range) {
-            const Term *name = term_text(checker->scratch, TERM_NAME, variable->location, variable->name);
-            require_term(&conditions.condition, term_is_within(checker->scratch, name, variable->range));
+            const Term *name =
+                term_text(checker->scratch, TERM_NAME, variable->location, variable->name);
+            require_term(&conditions.condition,
+                         term_is_within(checker->scratch, name, variable->range));
         }
         if (variable->info.kind == OPERAND_CLASS) {
             uint32_t needed = checker->rows->classes.items[variable->info.source].predicate;
-            computation_require(&conditions.predicate, computation_inline(&conditions.predicate, needed, NULL));
+            computation_require(&conditions.predicate,
+                                computation_inline(&conditions.predicate, needed, NULL));
         }
     }
     Map seen = {0};

@@ -25,7 +25,7 @@ typedef struct Variable {
 typedef struct Rule {
     Location location;
     const struct Member *member;
-    bool is_meaning; /* an instruction's own, which need not be usable as a pattern */
+    bool is_meaning;               /* an instruction's own, which need not be usable as a pattern */
     const ExpressionStep *pattern; /* over the variables, and not yet normalised */
     uint32_t pattern_size;
     const Variable *variables;

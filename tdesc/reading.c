@@ -84,13 +84,15 @@ Misfit direct_misfit(Readings *readings, const Term *term, const OperandInfo *wa
     Misfit least = MISFIT_NEVER;
     ReadingArray all = readings_of(readings, term);
     ARRAY_EACH(Reading, reading, &all) {
-        Misfit misfit = reading->misfit + yield_misfit(readings->scope->checker, &reading->yield, wanted);
+        Misfit misfit =
+            reading->misfit + yield_misfit(readings->scope->checker, &reading->yield, wanted);
         least = MINIMUM(least, misfit);
     }
     return least;
 }
 
-Misfit wrapped_misfit(Readings *readings, const Term *term, uint32_t form, const OperandInfo *wanted)
+Misfit wrapped_misfit(Readings *readings, const Term *term, uint32_t form,
+                      const OperandInfo *wanted)
 {
     const Checker *checker = readings->scope->checker;
     const Instruction *known = &checker->instructions.items[form];
@@ -113,8 +115,10 @@ static Misfit argument_misfit(Readings *readings, const Term *term, const Operan
 
 static OperandInfo class_operand(const Checker *checker, ClassRef class_ref)
 {
-    return (OperandInfo){.kind = OPERAND_CLASS, .source = class_ref,
-                         .type = checker_item(checker, checker->rows->classes.items[class_ref].types, 0)};
+    return (OperandInfo){
+        .kind = OPERAND_CLASS,
+        .source = class_ref,
+        .type = checker_item(checker, checker->rows->classes.items[class_ref].types, 0)};
 }
 
 static OperandInfo yield_of_instruction(const Checker *checker, uint32_t row)
@@ -123,7 +127,8 @@ static OperandInfo yield_of_instruction(const Checker *checker, uint32_t row)
     uint16_t form_of = checker->rows->instructions.items[row].form_of;
     if (known->result_count)
         return known->operands[0].info;
-    return (OperandInfo){.kind = OPERAND_NONTERMINAL, .source = form_of,
+    return (OperandInfo){.kind = OPERAND_NONTERMINAL,
+                         .source = form_of,
                          .type = checker->rows->nonterminals.items[form_of].type};
 }
 
@@ -135,7 +140,8 @@ static void read_instruction(Readings *readings, const Term *call, ReadingArray 
     const char *operand_name = NULL;
     for (uint32_t row = first; row; row = checker->instructions.items[row].next_of_name) {
         const Instruction *known = &checker->instructions.items[row];
-        if (checker->rows->instructions.items[row].operands.count - known->result_count != call->count)
+        if (checker->rows->instructions.items[row].operands.count - known->result_count !=
+            call->count)
             continue;
         Reading reading = {ACTION_EMIT, row, .yield = yield_of_instruction(checker, row)};
         for (uint32_t i = 0; i < call->count && reading.misfit < MISFIT_NEVER; i++) {
@@ -175,7 +181,8 @@ static bool take_result(const Checker *checker, const char *name, Reading *readi
 static bool take_part(const Checker *checker, PartRef part, Reading *reading)
 {
     const OperandInfo *whole = &reading->inner->yield;
-    ClassRef class_ref = whole->kind == OPERAND_CLASS ? checker_part_class(checker, whole->source, part) : NO_CLASS;
+    ClassRef class_ref =
+        whole->kind == OPERAND_CLASS ? checker_part_class(checker, whole->source, part) : NO_CLASS;
     if (!class_ref)
         return false;
     reading->action = ACTION_PART;
@@ -216,10 +223,12 @@ static void read_negation(Readings *readings, const Term *term, ReadingArray *fo
     ReadingArray forms = readings_of(readings, term->items[0]);
     ARRAY_EACH(Reading, form, &forms) {
         if (has_opposites(checker, &form->yield))
-            ARRAY_PUSH(checker->scratch, found, (Reading){ACTION_OPPOSITE, 0, form, form->yield, form->misfit});
+            ARRAY_PUSH(checker->scratch, found,
+                       (Reading){ACTION_OPPOSITE, 0, form, form->yield, form->misfit});
     }
     if (!found->count)
-        CHECK_FAIL(checker, term, "only an operand whose every form has an 'opposite' can be negated");
+        CHECK_FAIL(checker, term,
+                   "only an operand whose every form has an 'opposite' can be negated");
 }
 
 OperandInfo part_operand(Checker *checker, ClassRef class_ref, const Term *name, PartRef *part)
@@ -249,7 +258,9 @@ static Reading read_name(Scope *scope, const Term *term)
     Register reg = checker_find(checker, NAMES_OF_REGISTERS, term);
     if (reg && !scope_find(scope, term))
         return (Reading){ACTION_REGISTER, reg,
-                         .yield = {.kind = OPERAND_FIXED, .source = (uint16_t)reg, .type = checker->address_type}};
+                         .yield = {.kind = OPERAND_FIXED,
+                                   .source = (uint16_t)reg,
+                                   .type = checker->address_type}};
     const Variable *variable = scope_expect(scope, term);
     return (Reading){variable->info.kind == OPERAND_LABEL ? ACTION_LABEL : ACTION_VARIABLE,
                      scope_number(scope, variable), .yield = variable->info};
@@ -269,7 +280,8 @@ static ReadingArray find_readings(Readings *readings, const Term *term)
         ARRAY_PUSH(checker->scratch, &found, read_join(checker, term));
     else if (term_is_call(term, "literal") && term->count == 1)
         ARRAY_PUSH(checker->scratch, &found,
-                   (Reading){ACTION_LITERAL, .yield = {.kind = OPERAND_LITERAL, .type = checker->address_type}});
+                   (Reading){ACTION_LITERAL,
+                             .yield = {.kind = OPERAND_LITERAL, .type = checker->address_type}});
     else if (term->kind == TERM_CALL)
         read_instruction(readings, term, &found);
     else

@@ -38,7 +38,8 @@ Misfit yield_misfit(const Checker *checker, const OperandInfo *yield, const Oper
 Misfit direct_misfit(Readings *readings, const Term *term, const OperandInfo *wanted);
 
 /* For putting the term in that form, to stand for `wanted`. */
-Misfit wrapped_misfit(Readings *readings, const Term *term, uint32_t form, const OperandInfo *wanted);
+Misfit wrapped_misfit(Readings *readings, const Term *term, uint32_t form,
+                      const OperandInfo *wanted);
 
 /* What `join` wants for an argument, which names a part of the class. */
 OperandInfo part_operand(Checker *checker, ClassRef class_ref, const Term *name, PartRef *part);

@@ -55,15 +55,18 @@ static uint32_t build_argument(Building *building, const Term *term, const Opera
 static uint32_t add_action(Building *building, Action action)
 {
     if (building->action_count == ACTION_LIMIT)
-        CHECK_FAIL(building->checker, &building->rule, "this takes more than %d steps", ACTION_LIMIT);
+        CHECK_FAIL(building->checker, &building->rule, "this takes more than %d steps",
+                   ACTION_LIMIT);
     action.info.class_ref = operand_class(building->checker, &action.yield);
     building->actions[building->action_count] = action;
     return building->action_count++;
 }
 
-static StepRef add_step(Computation *computation, Opcode op, TypeRef type, StepRef first, StepRef second)
+static StepRef add_step(Computation *computation, Opcode op, TypeRef type, StepRef first,
+                        StepRef second)
 {
-    return computation_add(computation, (ExpressionStep){.op = op, .type = type, .first = first, .second = second});
+    return computation_add(
+        computation, (ExpressionStep){.op = op, .type = type, .first = first, .second = second});
 }
 
 /* A narrower constant is sign-extended, and a wider one cut down. */
@@ -73,12 +76,14 @@ static StepRef compile_at(Computation *computation, const Term *term, TypeRef ty
     StepRef value = compile_value(computation, term, natural ? natural : type);
     if (!natural || natural == type)
         return value;
-    return add_step(computation, type_width(natural) < type_width(type) ? OP_SEXT : OP_TRUNC, type, value, 0);
+    return add_step(computation, type_width(natural) < type_width(type) ? OP_SEXT : OP_TRUNC, type,
+                    value, 0);
 }
 
 static uint32_t expression_for(Building *building, const Term *term, TypeRef type)
 {
-    Computation computation = {.scope = building->scope, .inputs = INPUTS_CONSTANTS, .location = term->location};
+    Computation computation = {
+        .scope = building->scope, .inputs = INPUTS_CONSTANTS, .location = term->location};
     return computation_finish(&computation, compile_at(&computation, term, type));
 }
 
@@ -94,7 +99,8 @@ static uint32_t build_constant(Building *building, const Term *term, const Opera
     }
     const Variable *variable = scope_find(building->scope, term);
     if (wanted->kind == OPERAND_IMMEDIATE && variable && natural == wanted->type) {
-        action.info = (ActionInfo){.kind = ACTION_VARIABLE, .subject = scope_number(building->scope, variable)};
+        action.info = (ActionInfo){.kind = ACTION_VARIABLE,
+                                   .subject = scope_number(building->scope, variable)};
     } else {
         action.info.kind = wanted->kind == OPERAND_IMMEDIATE ? ACTION_IMMEDIATE : ACTION_CONSTANT;
         action.info.subject = expression_for(building, term, wanted->type);
@@ -112,7 +118,8 @@ static void use_as_register(Building *building, uint32_t argument)
 static void build_instruction(Building *building, const Term *const *arguments, Action *action)
 {
     const Instruction *known = &building->checker->instructions.items[action->info.subject];
-    const InstructionInfo *info = &building->checker->rows->instructions.items[action->info.subject];
+    const InstructionInfo *info =
+        &building->checker->rows->instructions.items[action->info.subject];
     StepRef values[OPERAND_LIMIT] = {0};
     for (uint32_t i = known->result_count; i < info->operands.count; i++) {
         const OperandInfo *operand = &known->operands[i].info;
@@ -124,8 +131,10 @@ static void build_instruction(Building *building, const Term *const *arguments, 
     }
     Computation *predicate = &building->conditions.predicate;
     Computation *condition = &building->conditions.condition;
-    building->is_conditional = computation_require(predicate, computation_inline(predicate, info->predicate, NULL));
-    building->is_conditional |= computation_require(condition, computation_inline(condition, info->condition, values));
+    building->is_conditional =
+        computation_require(predicate, computation_inline(predicate, info->predicate, NULL));
+    building->is_conditional |=
+        computation_require(condition, computation_inline(condition, info->condition, values));
     building->rule.info.cost = (uint16_t)MINIMUM(building->rule.info.cost + info->cost, UINT16_MAX);
     building->rule.info.size = (uint16_t)MINIMUM(building->rule.info.size + info->size, UINT16_MAX);
 }
@@ -134,7 +143,8 @@ static void build_join(Building *building, const Term *call, Action *action)
 {
     for (uint32_t i = 1; i < call->count; i++) {
         PartRef part;
-        OperandInfo wanted = part_operand(building->checker, action->yield.source, call->items[i]->items[0], &part);
+        OperandInfo wanted =
+            part_operand(building->checker, action->yield.source, call->items[i]->items[0], &part);
         uint32_t argument = build_argument(building, call->items[i]->items[1], &wanted);
         use_as_register(building, argument);
         action->arguments[action->info.arguments.count++] = part;
@@ -148,9 +158,11 @@ static uint32_t build_reading(Building *building, const Term *term, const Readin
     if (known)
         return known - 1;
     Action action = {.info = {.kind = (uint8_t)reading->action, .subject = reading->subject},
-                     .reading = reading, .yield = reading->yield};
+                     .reading = reading,
+                     .yield = reading->yield};
     if (reading->inner) {
-        action.arguments[action.info.arguments.count++] = build_reading(building, term->items[0], reading->inner);
+        action.arguments[action.info.arguments.count++] =
+            build_reading(building, term->items[0], reading->inner);
         use_as_register(building, action.arguments[0]);
     } else if (reading->action == ACTION_EMIT) {
         build_instruction(building, term->items, &action);
@@ -160,12 +172,14 @@ static uint32_t build_reading(Building *building, const Term *term, const Readin
         TypeRef type = natural_type(building->scope, term->items[0]);
         action.info.subject = expression_for(building, term->items[0], type ? type : TYPE_I64);
     } else if (reading->yield.kind == OPERAND_SYMBOL) {
-        ExpressionStep symbol = {.op = OP_PARAMETER, .type = reading->yield.type, .value = reading->subject};
+        ExpressionStep symbol = {
+            .op = OP_PARAMETER, .type = reading->yield.type, .value = reading->subject};
         action.value = computation_add(&building->conditions.condition, symbol);
     }
     /* A variable is one action, however often it is named. */
     for (uint32_t i = 0; reading->action == ACTION_VARIABLE && i < building->action_count; i++) {
-        if (building->actions[i].info.kind == ACTION_VARIABLE && building->actions[i].info.subject == reading->subject)
+        if (building->actions[i].info.kind == ACTION_VARIABLE &&
+            building->actions[i].info.subject == reading->subject)
             return i;
     }
     uint32_t index = add_action(building, action);
@@ -192,7 +206,8 @@ static void consider(Building *building, Candidates *candidates, Candidate candi
     ARRAY_PUSH(building->checker->scratch, &candidates->best, candidate);
 }
 
-static uint32_t build_best(Building *building, const Term *term, const Candidates *candidates, bool wants_all)
+static uint32_t build_best(Building *building, const Term *term, const Candidates *candidates,
+                           bool wants_all)
 {
     Odometer *odometer = building->odometer;
     uint32_t place = odometer->next++;
@@ -205,7 +220,8 @@ static uint32_t build_best(Building *building, const Term *term, const Candidate
     if (candidate.reading) {
         index = build_reading(building, term, candidate.reading);
     } else {
-        Action form = {.info = {.kind = ACTION_EMIT, .subject = candidate.form}, .yield.kind = OPERAND_NONTERMINAL};
+        Action form = {.info = {.kind = ACTION_EMIT, .subject = candidate.form},
+                       .yield.kind = OPERAND_NONTERMINAL};
         build_instruction(building, &term, &form);
         index = add_action(building, form);
     }
@@ -228,7 +244,8 @@ static uint32_t build_argument(Building *building, const Term *term, const Opera
                      reading->misfit + yield_misfit(checker, &reading->yield, wanted));
     }
     ARRAY_EACH(uint32_t, form, &checker->identity_forms)
-        consider(building, &candidates, (Candidate){.form = *form}, wrapped_misfit(building->readings, term, *form, wanted));
+        consider(building, &candidates, (Candidate){.form = *form},
+                 wrapped_misfit(building->readings, term, *form, wanted));
     if (!candidates.best.count)
         CHECK_FAIL(checker, term, "'%s' does not fit here", term_spelling(checker->scratch, term));
     return build_best(building, term, &candidates, false);
@@ -240,10 +257,13 @@ static Misfit goal_misfit(const Checker *checker, const Reading *reading, Goal g
     bool is_form = yield->kind == OPERAND_NONTERMINAL && yield->source;
     if (!goal.type)
         return reading->action == ACTION_EMIT && !is_form ? 0 : MISFIT_NEVER;
-    if (goal.is_pair && (reading->action != ACTION_EMIT || checker->instructions.items[reading->subject].result_count < 2))
+    if (goal.is_pair && (reading->action != ACTION_EMIT ||
+                         checker->instructions.items[reading->subject].result_count < 2))
         return MISFIT_NEVER;
     if (is_form)
-        return yield->type == goal.type && (!goal.nonterminal || yield->source == goal.nonterminal) ? 0 : MISFIT_NEVER;
+        return yield->type == goal.type && (!goal.nonterminal || yield->source == goal.nonterminal)
+                   ? 0
+                   : MISFIT_NEVER;
     Range types = checker->rows->classes.items[operand_class(checker, yield)].types;
     if (goal.nonterminal || !checker_list_has(checker, types, goal.type))
         return MISFIT_NEVER;
@@ -253,20 +273,25 @@ static Misfit goal_misfit(const Checker *checker, const Reading *reading, Goal g
 static uint32_t build_goal(Building *building, const Term *term, Goal goal)
 {
     Checker *checker = building->checker;
-    OperandInfo wanted = {.kind = OPERAND_CLASS, .type = goal.type, .source = checker_home_class(checker, goal.type)};
-    if (wanted.source && !goal.is_pair && !goal.nonterminal && term_is_constant(building->scope, term))
+    OperandInfo wanted = {
+        .kind = OPERAND_CLASS, .type = goal.type, .source = checker_home_class(checker, goal.type)};
+    if (wanted.source && !goal.is_pair && !goal.nonterminal &&
+        term_is_constant(building->scope, term))
         return build_argument(building, term, &wanted);
     Candidates candidates = {0};
     ReadingArray readings = readings_of(building->readings, term);
     ARRAY_EACH(Reading, reading, &readings) {
         if (is_available(building, term, reading))
-            consider(building, &candidates, (Candidate){.reading = reading}, reading->misfit + goal_misfit(checker, reading, goal));
+            consider(building, &candidates, (Candidate){.reading = reading},
+                     reading->misfit + goal_misfit(checker, reading, goal));
     }
     if (!candidates.best.count)
-        CHECK_FAIL(checker, term, "'%s' does not yield %s%s, as the pattern does", term_spelling(checker->scratch, term),
-                   goal.is_pair ? "two of " : "", goal.type ? type_short_name(checker->scratch, goal.type) : "an effect");
+        CHECK_FAIL(checker, term, "'%s' does not yield %s%s, as the pattern does",
+                   term_spelling(checker->scratch, term), goal.is_pair ? "two of " : "",
+                   goal.type ? type_short_name(checker->scratch, goal.type) : "an effect");
     bool yields_form = candidates.best.items[0].reading->yield.kind == OPERAND_NONTERMINAL;
-    uint32_t index = build_best(building, term, &candidates, goal.type && yields_form && !goal.nonterminal);
+    uint32_t index =
+        build_best(building, term, &candidates, goal.type && yields_form && !goal.nonterminal);
     use_as_register(building, index);
     return index;
 }
@@ -286,7 +311,8 @@ static uint32_t build_results(Building *building, const Term *right, Goal goal, 
     }
     results[0] = build_goal(building, right, goal);
     if (goal.is_pair) {
-        Action second = {.info = {.kind = ACTION_RESULT, .subject = 1, .arguments.count = 1}, .arguments = {results[0]}};
+        Action second = {.info = {.kind = ACTION_RESULT, .subject = 1, .arguments.count = 1},
+                         .arguments = {results[0]}};
         results[1] = add_action(building, second);
     }
     return 1 + goal.is_pair;
@@ -297,8 +323,10 @@ static void add_built_rule(Building *building, const uint32_t *results, uint32_t
     Checker *checker = building->checker;
     Rule rule = building->rule;
     rule.info.actions = (Range){checker->rows->actions.count, building->action_count};
-    for (Action *action = building->actions; action < building->actions + building->action_count; action++) {
-        action->info.arguments = description_add_list(checker->description, action->arguments, action->info.arguments.count);
+    for (Action *action = building->actions; action < building->actions + building->action_count;
+         action++) {
+        action->info.arguments = description_add_list(checker->description, action->arguments,
+                                                      action->info.arguments.count);
         (void)ADD_ROW(checker, actions, action->info);
         if (action->info.kind == ACTION_VARIABLE && action->info.class_ref)
             rule.slot_variables |= 1U << action->info.subject & ~building->register_variables;
@@ -333,8 +361,13 @@ void add_rule_with_right_side(Scope *scope, const Statement *statement, Rule rul
     Action *actions = arena_allocate(checker->scratch, ACTION_LIMIT * sizeof *actions);
     uint32_t earlier_rules = checker->description->rules.count;
     for (uint32_t variations = 1;; variations++) {
-        Building building = {.checker = checker, .scope = scope, .readings = &readings, .odometer = &odometer,
-                             .rule = rule, .conditions = check_conditions(scope, statement), .actions = actions};
+        Building building = {.checker = checker,
+                             .scope = scope,
+                             .readings = &readings,
+                             .odometer = &odometer,
+                             .rule = rule,
+                             .conditions = check_conditions(scope, statement),
+                             .actions = actions};
         bool is_ruled_out = computation_is_impossible(&building.conditions.condition);
         uint32_t results[2] = {0};
         uint32_t result_count = build_results(&building, right, goal, results);
@@ -345,7 +378,10 @@ void add_rule_with_right_side(Scope *scope, const Statement *statement, Rule rul
         if (!advance(&odometer))
             break;
         if (variations == VARIATION_LIMIT)
-            CHECK_FAIL(checker, right, "this can be read in more than %d ways; give its instructions distinct names", VARIATION_LIMIT);
+            CHECK_FAIL(
+                checker, right,
+                "this can be read in more than %d ways; give its instructions distinct names",
+                VARIATION_LIMIT);
     }
     if (checker->description->rules.count == earlier_rules)
         CHECK_FAIL(checker, right, "a constant here is one that its instruction does not take");

@@ -166,10 +166,11 @@ static void take_stated_types(Scope *scope, const Term *call, Application *appli
 {
     Checker *checker = scope->checker;
     Opcode op = application->op;
-    bool is_plain_access = op == OP_LOAD || op == OP_LOAD_PAIR || op == OP_STORE ||
-                           op == OP_STORE_PAIR;
+    bool is_plain_access =
+        op == OP_LOAD || op == OP_LOAD_PAIR || op == OP_STORE || op == OP_STORE_PAIR;
     bool needs_detail = opcode_has(op, PROPERTY_DETAILED) && !is_plain_access;
-    bool may_state = opcode_info[op].shape == SHAPE_CONVERSION || opcode_info[op].shape == SHAPE_LOAD;
+    bool may_state =
+        opcode_info[op].shape == SHAPE_CONVERSION || opcode_info[op].shape == SHAPE_LOAD;
     uint32_t next = application->operand_count;
     if (call->count < next + needs_detail || call->count > next + needs_detail + may_state)
         CHECK_FAIL(checker, call, "'%s' takes %u operand%s%s", call->text, next,
@@ -192,7 +193,8 @@ Application expect_application(Scope *scope, const Term *call)
 
 bool term_is_pair(Scope *scope, const Term *term)
 {
-    return term->kind == TERM_CALL && opcode_yields_pair(checker_find(scope->checker, NAMES_OF_OPERATIONS, term));
+    return term->kind == TERM_CALL &&
+           opcode_yields_pair(checker_find(scope->checker, NAMES_OF_OPERATIONS, term));
 }
 
 TypeRef common_type(Scope *scope, const Term *const *terms, uint32_t count)
@@ -212,7 +214,8 @@ static TypeRef type_of_call(Scope *scope, const Term *call)
     if (application.stated_type)
         return application.stated_type;
     uint32_t skipped = application.op == OP_SELECT;
-    uint32_t count = opcode_info[application.op].shape == SHAPE_SCALING ? 1 : application.operand_count;
+    uint32_t count =
+        opcode_info[application.op].shape == SHAPE_SCALING ? 1 : application.operand_count;
     TypeRef shared = common_type(scope, application.operands + skipped, count - skipped);
     switch ((Shape)opcode_info[application.op].shape) {
     case SHAPE_INTEGER:

@@ -10,7 +10,7 @@ typedef struct Scope {
     bool kinds_are_types; /* `a: i32`, as in an expansion */
     Variable variables[OPERAND_LIMIT];
     uint32_t count;
-    Map searched;      /* the terms whose declarations have been taken */
+    Map searched; /* the terms whose declarations have been taken */
     Map term_numbers;
     Map natural_types; /* by term: 1 + its type */
 } Scope;

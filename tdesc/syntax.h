@@ -9,7 +9,7 @@ typedef struct Syntax {
     Arena *arena;
     NameTable *names;
     Source source;
-    size_t offset; /* of the next byte to scan */
+    size_t offset;                /* of the next byte to scan */
     char brackets[NESTING_LIMIT]; /* the open ones; '"' for a hole in a string */
     uint32_t depth;
     int previous_token;

@@ -1,7 +1,6 @@
 /* Making, comparing and spelling terms. */
 #include "tdesc/term.h"
 
-#include "runtime/ir/type.h"
 #include "runtime/support/bits.h"
 
 enum { SPELLING_LIMIT = 120 };
@@ -189,8 +188,9 @@ void member_note(Diagnostics *diagnostics, Arena *arena, const Member *member)
         const char *values = "";
         Location location = NO_LOCATION;
         for (; member && member->variable; member = member->outer) {
-            values = string_format(arena, "%s = %s%s%s", term_spelling(arena, member->variable),
-                                   term_spelling(arena, member->value), *values ? ", " : "", values);
+            values =
+                string_format(arena, "%s = %s%s%s", term_spelling(arena, member->variable),
+                              term_spelling(arena, member->value), *values ? ", " : "", values);
             location = member->variable->location;
         }
         diagnostics_report(diagnostics, SEVERITY_NOTE, location, "in the member where %s", values);

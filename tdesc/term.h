@@ -3,7 +3,7 @@
 #ifndef ISEL_TDESC_TERM_H
 #define ISEL_TDESC_TERM_H
 
-#include "runtime/support/diagnostic.h"
+#include "runtime/ir/type.h"
 
 enum { NESTING_LIMIT = 200 };
 
@@ -14,10 +14,10 @@ typedef enum TermKind {
     TERM_TEMPLATE, /* a string with holes: its items are strings, and what is in the holes */
     TERM_NAME,
     TERM_LIST,
-    TERM_RANGE, /* three numbers: the first, the last and the step */
-    TERM_CALL,  /* of `text`, on the items; operators become calls of operations */
-    TERM_BIND,  /* first: second */
-    TERM_INDEX, /* first[second] */
+    TERM_RANGE,  /* three numbers: the first, the last and the step */
+    TERM_CALL,   /* of `text`, on the items; operators become calls of operations */
+    TERM_BIND,   /* first: second */
+    TERM_INDEX,  /* first[second] */
     TERM_MEMBER, /* first.text */
     TERM_APPLY,  /* first(the rest) */
     TERM_OPERATOR,

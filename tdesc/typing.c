@@ -55,22 +55,26 @@ static StepRef add_parameter(Computation *computation, uint32_t number, TypeRef 
 
 static StepRef read_variable(Computation *computation, const Variable *variable)
 {
-    return add_parameter(computation, scope_number(computation->scope, variable), variable->info.type);
+    return add_parameter(computation, scope_number(computation->scope, variable),
+                         variable->info.type);
 }
 
 static StepRef compile_name(Computation *computation, const Term *term, TypeRef type)
 {
     Scope *scope = computation->scope;
-    bool is_feature = !scope_find(scope, term) && checker_find(scope->checker, NAMES_OF_FEATURES, term);
+    bool is_feature =
+        !scope_find(scope, term) && checker_find(scope->checker, NAMES_OF_FEATURES, term);
     bool wants_feature = computation->inputs == INPUTS_FEATURES;
     if (wants_feature ? scope_find(scope, term) != NULL : is_feature)
         FAIL(computation, term, "features and operands can be combined only with '&&'");
     if (wants_feature)
-        return add_parameter(computation, expect_declared(scope->checker, NAMES_OF_FEATURES, term), type);
+        return add_parameter(computation, expect_declared(scope->checker, NAMES_OF_FEATURES, term),
+                             type);
 
     Variable *variable = scope_expect(scope, term);
     if (variable->info.is_result)
-        FAIL(computation, term, "'%s' is a result; to read its register, declare an operand and 'tie' them",
+        FAIL(computation, term,
+             "'%s' is a result; to read its register, declare an operand and 'tie' them",
              variable->name);
     if (computation->inputs == INPUTS_CONSTANTS && variable->info.kind != OPERAND_IMMEDIATE)
         FAIL(computation, term, "'%s' is not a constant, so its value is not known when compiling",
@@ -168,10 +172,10 @@ static void check_types(Computation *computation, const Term *call, const Expres
                         TypeRef shared)
 {
     Shape shape = opcode_info[step->op].shape;
-    bool wants_float = shape == SHAPE_FLOAT || shape == SHAPE_FLOAT_TEST || shape == SHAPE_SCALING ||
-                       shape == SHAPE_SPLIT;
-    bool wants_integer = shape == SHAPE_INTEGER || shape == SHAPE_TEST || shape == SHAPE_PAIR ||
-                         step->detail_type;
+    bool wants_float = shape == SHAPE_FLOAT || shape == SHAPE_FLOAT_TEST ||
+                       shape == SHAPE_SCALING || shape == SHAPE_SPLIT;
+    bool wants_integer =
+        shape == SHAPE_INTEGER || shape == SHAPE_TEST || shape == SHAPE_PAIR || step->detail_type;
     if ((wants_float && !type_is_float(shared)) || (wants_integer && !type_is_integer(shared)))
         FAIL(computation, call, "'%s' works on %s, not on %s", call->text,
              wants_float ? "floats" : "integers", name_of(computation, shared));
@@ -215,7 +219,8 @@ static bool changes_nothing(const Application *application, TypeRef shared, Type
 static StepRef compile_operation(Computation *computation, const Term *call, TypeRef type)
 {
     Application application = expect_application(computation->scope, call);
-    ExpressionStep step = {.op = application.op, .type = type, .detail_type = application.detail_type};
+    ExpressionStep step = {
+        .op = application.op, .type = type, .detail_type = application.detail_type};
     if (step.op == OP_ALIGNMENT_OF || step.op == OP_IS_LOCAL)
         return compile_symbol_fact(computation, call, step);
     TypeRef shared = shared_type(computation, &application, type);
@@ -237,7 +242,8 @@ static StepRef compile_operation(Computation *computation, const Term *call, Typ
 static StepRef compile_member(Computation *computation, const Term *term, TypeRef type)
 {
     if (!term_is_pair(computation->scope, term->items[0]))
-        FAIL(computation, term, "'%s' is not a list or a pair", spelling_of(computation, term->items[0]));
+        FAIL(computation, term, "'%s' is not a list or a pair",
+             spelling_of(computation, term->items[0]));
     ExpressionStep step = {.op = OP_EXTRACT_VALUE, .type = type};
     step.value = (uint64_t)expect_number(computation->scope->checker, term->items[1], 0, 1);
     step.first = compile_root(computation, term->items[0], type);
@@ -270,7 +276,9 @@ static StepRef compile_by_kind(Computation *computation, const Term *term, TypeR
 static Shape shape_of(Computation *computation, const Term *term)
 {
     Checker *checker = computation->scope->checker;
-    return opcode_info[term->kind == TERM_CALL ? checker_find(checker, NAMES_OF_OPERATIONS, term) : 0].shape;
+    return opcode_info[term->kind == TERM_CALL ? checker_find(checker, NAMES_OF_OPERATIONS, term)
+                                               : 0]
+        .shape;
 }
 
 static bool is_effect(Shape shape)

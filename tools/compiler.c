@@ -1,12 +1,10 @@
 /* Turns a command line into the pipeline's settings. */
 #include "tools/compiler.h"
 
-#include "tdesc/description.h"
+#include "gen/generate.h"
 #include "tools/folders.h"
 
 #include <stdio.h>
-
-const TargetTables *generate_tables(Description *description);
 
 enum { COMMAND_OPTION_LIMIT = 32 };
 

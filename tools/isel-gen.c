@@ -53,13 +53,27 @@ int main(int argc, char **argv)
 {
     Arguments arguments = {.output = "-", .format = "c"};
     const CommandOption options[] = {
-        {.name = "o", .value_name = "FILE", .help = "where to write; the default is standard output", .value = &arguments.output},
-        {.name = "I", .value_name = "FOLDER", .help = "look there for included files", .values = &arguments.folders},
-        {.name = "MF", .value_name = "FILE", .help = "also write a make rule that lists the files read", .value = &arguments.dependencies},
-        {.name = "emit", .value_name = "FORMAT", .help = "what to write", .choices = "c", .value = &arguments.format},
+        {.name = "o",
+         .value_name = "FILE",
+         .help = "where to write; the default is standard output",
+         .value = &arguments.output},
+        {.name = "I",
+         .value_name = "FOLDER",
+         .help = "look there for included files",
+         .values = &arguments.folders},
+        {.name = "MF",
+         .value_name = "FILE",
+         .help = "also write a make rule that lists the files read",
+         .value = &arguments.dependencies},
+        {.name = "emit",
+         .value_name = "FORMAT",
+         .help = "what to write",
+         .choices = "c",
+         .value = &arguments.format},
     };
     Command command = {.name = "isel-gen",
-                       .summary = "Compiles a description of a processor into C tables for libisel.",
+                       .summary =
+                           "Compiles a description of a processor into C tables for libisel.",
                        .examples = "  isel-gen toy.tdesc -o toy.c\n"
                                    "  isel-gen -I shared toy.tdesc -o toy.c -MF toy.d\n",
                        .options = options,

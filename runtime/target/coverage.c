@@ -11,7 +11,8 @@ static Coverage *coverage_of(Subtarget *subtarget)
     Coverage *coverage = ARENA_NEW(arena, Coverage, 1);
     coverage->module.types.arena = arena;
     coverage->module.diagnostics = arena->diagnostics;
-    coverage->matcher = matcher_create(subtarget, function_create(&coverage->module, arena, NO_SYMBOL), false, arena);
+    coverage->matcher = matcher_create(
+        subtarget, function_create(&coverage->module, arena, NO_SYMBOL), false, arena);
     return subtarget->coverage = coverage;
 }
 
@@ -50,7 +51,8 @@ static TypeRef type_of_operand(const Subtarget *subtarget, Operation operation, 
     case SHAPE_SCALING:
         return index ? type_with_lane(operation.type, TYPE_I32) : operation.operand_type;
     case SHAPE_STORE:
-        return index + 1 == pattern_arity(operation.op) ? subtarget->address_type : operation.operand_type;
+        return index + 1 == pattern_arity(operation.op) ? subtarget->address_type
+                                                        : operation.operand_type;
     default:
         return operation.operand_type;
     }
@@ -60,19 +62,23 @@ static Cost probe(Subtarget *subtarget, Operation operation, const ValueRef *ope
 {
     Matcher *matcher = &coverage_of(subtarget)->matcher;
     TypeRef type = operation_node_type(matcher->function, operation.op, operation.type);
-    ValueRef value = node_create(matcher->function, operation.op, type, operands, pattern_arity(operation.op));
+    ValueRef value =
+        node_create(matcher->function, operation.op, type, operands, pattern_arity(operation.op));
     node_at(matcher->function, value)->detail_type = operation.detail_type;
     LabelRef label = matcher_label(matcher, value);
-    return label >= FIRST_LABEL ? (Cost)(matcher->labels.items[label].weight / UNIT_WEIGHT) : COST_IMPOSSIBLE;
+    return label >= FIRST_LABEL ? (Cost)(matcher->labels.items[label].weight / UNIT_WEIGHT)
+                                : COST_IMPOSSIBLE;
 }
 
 static Cost cost_on_registers(Subtarget *subtarget, Operation operation)
 {
-    if (!*opcode_info[operation.op].name || type_is_aggregate(operation.type) || type_is_aggregate(operation.operand_type))
+    if (!*opcode_info[operation.op].name || type_is_aggregate(operation.type) ||
+        type_is_aggregate(operation.operand_type))
         return COST_IMPOSSIBLE;
     ValueRef operands[STEP_OPERAND_LIMIT];
     for (uint32_t i = 0; i < pattern_arity(operation.op); i++)
-        operands[i] = register_stand_in(coverage_of(subtarget), type_of_operand(subtarget, operation, i), i);
+        operands[i] =
+            register_stand_in(coverage_of(subtarget), type_of_operand(subtarget, operation, i), i);
     return probe(subtarget, operation, operands);
 }
 
@@ -88,7 +94,9 @@ Answer *coverage_answer(Subtarget *subtarget, Operation operation)
             return answer;
     }
     Answer *answer = ARENA_NEW(subtarget->arena, Answer, 1);
-    *answer = (Answer){.operation = operation, .cost = cost_on_registers(subtarget, operation), .expanded_cost = COST_IMPOSSIBLE};
+    *answer = (Answer){.operation = operation,
+                       .cost = cost_on_registers(subtarget, operation),
+                       .expanded_cost = COST_IMPOSSIBLE};
     ARRAY_PUSH(subtarget->arena, &coverage->answers, answer);
     map_add(subtarget->arena, &coverage->answers_by_hash, hash, coverage->answers.count);
     return answer;
@@ -109,15 +117,17 @@ bool target_covers_node(Subtarget *subtarget, Function *function, ValueRef value
     const Node *node = node_at(function, value);
     Coverage *coverage = coverage_of(subtarget);
     Operation operation = operation_of(function, node);
-    if (!*opcode_info[node->op].name || type_is_aggregate(operation.type) || type_is_aggregate(operation.operand_type))
+    if (!*opcode_info[node->op].name || type_is_aggregate(operation.type) ||
+        type_is_aggregate(operation.operand_type))
         return false;
     ValueRef operands[STEP_OPERAND_LIMIT];
     bool has_constants = false;
     for (uint32_t i = 0; i < pattern_arity(node->op); i++) {
         const Node *operand = operand_node(function, node, i);
         has_constants |= is_small_constant(operand);
-        operands[i] = is_small_constant(operand) ? constant_bits(coverage->matcher.function, operand->type, operand->bits)
-                                                 : register_stand_in(coverage, operand->type, i);
+        operands[i] = is_small_constant(operand)
+                          ? constant_bits(coverage->matcher.function, operand->type, operand->bits)
+                          : register_stand_in(coverage, operand->type, i);
     }
     if (!has_constants)
         return target_covers(subtarget, operation);
@@ -131,12 +141,14 @@ static bool covers_symbol(Subtarget *subtarget, Function *function, const Node *
     Module *module = function->module;
     uint64_t alignment = symbol_address_alignment(module, node->address);
     bool is_local = symbol_is_local(module, symbol_at(module, node->address.symbol));
-    uint64_t key = (symbol_facts(trailing_zeros(alignment), is_local) << 32 | node->type) + (UINT64_C(1) << 48);
+    uint64_t key = (symbol_facts(trailing_zeros(alignment), is_local) << 32 | node->type) +
+                   (UINT64_C(1) << 48);
     uint32_t known = map_get(&coverage->operands, key);
     if (!known) {
         Function *probing = function_create(module, subtarget->arena, NO_SYMBOL);
         Matcher matcher = matcher_create(subtarget, probing, false, subtarget->arena);
-        known = 1 + (matcher_label(&matcher, constant_symbol(probing, node->type, node->address)) != NO_LABEL);
+        known = 1 + (matcher_label(&matcher, constant_symbol(probing, node->type, node->address)) !=
+                     NO_LABEL);
         map_set(subtarget->arena, &coverage->operands, key, known);
     }
     return known == 2;
@@ -149,7 +161,8 @@ bool target_covers_constant(Subtarget *subtarget, Function *function, ValueRef c
         return covers_symbol(subtarget, function, node);
     Matcher *matcher = &coverage_of(subtarget)->matcher;
     return is_small_constant(node) &&
-           matcher_label(matcher, constant_bits(matcher->function, node->type, node->bits)) != NO_LABEL;
+           matcher_label(matcher, constant_bits(matcher->function, node->type, node->bits)) !=
+               NO_LABEL;
 }
 
 static uint32_t last_routine(const Subtarget *subtarget, Operation operation)
@@ -157,7 +170,8 @@ static uint32_t last_routine(const Subtarget *subtarget, Operation operation)
     uint32_t row = subtarget->tables->routines.count;
     while (--row) {
         const RoutineInfo *info = &subtarget->tables->routines.items[row];
-        if (info->op == operation.op && info->type == operation.type && info->operand_type == operation.operand_type &&
+        if (info->op == operation.op && info->type == operation.type &&
+            info->operand_type == operation.operand_type &&
             subtarget_enables(subtarget, info->predicate))
             break;
     }
@@ -171,7 +185,8 @@ bool target_library_routine(Subtarget *subtarget, Operation operation, LibraryRo
         answer->routine = last_routine(subtarget, operation);
     answer->has_routine_been_sought = true;
     const RoutineInfo *info = &subtarget->tables->routines.items[answer->routine];
-    *routine = (LibraryRoutine){info->name, info->convention, info->result_test, info->result_count, info->result_index};
+    *routine = (LibraryRoutine){info->name, info->convention, info->result_test, info->result_count,
+                                info->result_index};
     return answer->routine != 0;
 }
 
@@ -181,8 +196,8 @@ bool target_allows_access(const Subtarget *subtarget, TypeRef type, uint64_t ali
     uint64_t most = (uint64_t)subtarget_setting(subtarget, SETTING_ACCESS_ALIGNMENT)->number;
     if (alignment >= needed || (most && alignment >= most))
         return true;
-    for (const SettingInfo *setting = subtarget_next_setting(subtarget, SETTING_MISALIGNED, NULL); setting;
-         setting = subtarget_next_setting(subtarget, SETTING_MISALIGNED, setting)) {
+    for (const SettingInfo *setting = subtarget_next_setting(subtarget, SETTING_MISALIGNED, NULL);
+         setting; setting = subtarget_next_setting(subtarget, SETTING_MISALIGNED, setting)) {
         if (list_contains(subtarget->tables, setting->list, type))
             return true;
     }

@@ -23,8 +23,9 @@ static bool has_legal_types(const Subtarget *subtarget, Operation operation)
 /* What the legaliser can do at any type without the description's help. */
 static bool is_elementary(Opcode op)
 {
-    return (op >= OP_ADD && op <= OP_MUL) || (op >= OP_AND && op <= OP_ASHR) || opcode_is_integer_comparison(op) ||
-           (op >= OP_TRUNC && op <= OP_ANYEXT) || op == OP_SELECT || op == OP_BITCAST || op == OP_SEXT_LOW;
+    return (op >= OP_ADD && op <= OP_MUL) || (op >= OP_AND && op <= OP_ASHR) ||
+           opcode_is_integer_comparison(op) || (op >= OP_TRUNC && op <= OP_ANYEXT) ||
+           op == OP_SELECT || op == OP_BITCAST || op == OP_SEXT_LOW;
 }
 
 static bool is_free(const ExpressionStep *steps, const ExpressionStep *step)
@@ -62,7 +63,9 @@ static Cost cost_of_expansion(Subtarget *subtarget, Candidate candidate)
         if (is_free(steps, step))
             continue;
         Operation operation = step_operation(steps, step);
-        total += must_stay_legal && !has_legal_types(subtarget, operation) ? COST_IMPOSSIBLE : cost_of_step(subtarget, operation);
+        total += must_stay_legal && !has_legal_types(subtarget, operation)
+                     ? COST_IMPOSSIBLE
+                     : cost_of_step(subtarget, operation);
     }
     return total > COST_MOST ? COST_IMPOSSIBLE : (Cost)total;
 }
@@ -76,8 +79,10 @@ static void add_candidates(Subtarget *subtarget, Answer *answer, CandidateArray 
     Operation operation = answer->operation;
     for (uint32_t row = 1; row < tables->expansions.count; row++) {
         const ExpansionInfo *info = &tables->expansions.items[row];
-        if (info->op == operation.op && info->type == operation.type && info->operand_type == operation.operand_type &&
-            info->detail_type == operation.detail_type && subtarget_enables(subtarget, info->predicate))
+        if (info->op == operation.op && info->type == operation.type &&
+            info->operand_type == operation.operand_type &&
+            info->detail_type == operation.detail_type &&
+            subtarget_enables(subtarget, info->predicate))
             ARRAY_PUSH(subtarget->arena, candidates, (Candidate){answer, row});
     }
 }
@@ -92,7 +97,8 @@ static void settle(Subtarget *subtarget, Answer *answer)
         const ExpressionStep *steps = &tables->expression_steps.items[range.first];
         EACH_RECORD(ExpressionStep, step, tables->expression_steps, range) {
             if (!is_free(steps, step) && !target_covers(subtarget, step_operation(steps, step)))
-                add_candidates(subtarget, coverage_answer(subtarget, step_operation(steps, step)), &candidates);
+                add_candidates(subtarget, coverage_answer(subtarget, step_operation(steps, step)),
+                               &candidates);
         }
     }
     for (bool changed = true; changed;) {
@@ -120,6 +126,7 @@ ValueRef target_expand(Subtarget *subtarget, Builder *builder, const Node *node)
         operands[i] = node_operand(function, node, i);
     Range range = steps_of(subtarget->tables, answer->expansion);
     ValueRef values[EXPRESSION_SIZE_LIMIT];
-    expression_build(builder, &subtarget->tables->expression_steps.items[range.first], range.count, operands, node, values);
+    expression_build(builder, &subtarget->tables->expression_steps.items[range.first], range.count,
+                     operands, node, values);
     return values[range.count - 1];
 }

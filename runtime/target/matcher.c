@@ -12,8 +12,8 @@ enum {
     PENDING_MOST = 4 * PATTERN_SIZE_LIMIT,
     /* A goal is a nonterminal, or 0 for a register, with these. */
     GOAL_NONTERMINAL = UINT16_MAX,
-    GOAL_FOLDED = 1 << 16,   /* for a user of the node, which has others to share with */
-    GOAL_IN_LOOP = 1 << 17,  /* that user is in a deeper loop */
+    GOAL_FOLDED = 1 << 16,  /* for a user of the node, which has others to share with */
+    GOAL_IN_LOOP = 1 << 17, /* that user is in a deeper loop */
 };
 
 /* The best rule so far for one goal. */
@@ -42,14 +42,18 @@ static void cover_new_nodes(Matcher *matcher)
 {
     uint32_t count = matcher->function->node_count;
     ARRAY_RESERVE(matcher->arena, &matcher->facts, count);
-    memset(matcher->facts.items + matcher->facts.count, 0, (count - matcher->facts.count) * sizeof(NodeFacts));
+    memset(matcher->facts.items + matcher->facts.count, 0,
+           (count - matcher->facts.count) * sizeof(NodeFacts));
     matcher->facts.count = count;
 }
 
 Matcher matcher_create(Subtarget *subtarget, Function *function, bool optimise_size, Arena *arena)
 {
-    Matcher matcher = {.subtarget = subtarget, .tables = subtarget->tables, .function = function,
-                       .arena = arena, .optimise_size = optimise_size};
+    Matcher matcher = {.subtarget = subtarget,
+                       .tables = subtarget->tables,
+                       .function = function,
+                       .arena = arena,
+                       .optimise_size = optimise_size};
     for (LabelRef label = 0; label < FIRST_LABEL; label++)
         ARRAY_PUSH(arena, &matcher.labels, (Label){.weight = label ? 0 : NEVER});
     cover_new_nodes(&matcher);
@@ -59,7 +63,8 @@ Matcher matcher_create(Subtarget *subtarget, Function *function, bool optimise_s
 bool node_is_invariant(const Function *function, const Node *node)
 {
     if (node->op == OP_ADD)
-        return operand_node(function, node, 0)->op == OP_SLOT && operand_node(function, node, 1)->op == OP_CONSTANT;
+        return operand_node(function, node, 0)->op == OP_SLOT &&
+               operand_node(function, node, 1)->op == OP_CONSTANT;
     return node->op == OP_CONSTANT || node->op == OP_SYMBOL || node->op == OP_SLOT;
 }
 
@@ -73,7 +78,8 @@ static TypeRef pattern_type(const Function *function, const Node *node)
 {
     if (opcode_info[node->op].shape == SHAPE_TRANSFER)
         return TYPE_VOID;
-    return type_is_aggregate(node->type) ? type_member(&function->module->types, node->type, 0) : node->type;
+    return type_is_aggregate(node->type) ? type_member(&function->module->types, node->type, 0)
+                                         : node->type;
 }
 
 static bool has_operation(const Function *function, const Node *node, const PatternStep *step)
@@ -133,9 +139,11 @@ void matcher_variables(const Matcher *matcher, const RuleInfo *rule, const Bound
     Module *module = matcher->function->module;
     for (uint32_t i = 0; i < rule->variable_count; i++) {
         const Node *node = node_at(matcher->function, bound[i].value);
-        variables[i] = node->op != OP_SYMBOL ? node->bits
-                       : symbol_facts(symbol_address_alignment(module, node->address),
-                                      symbol_is_local(module, symbol_at(module, node->address.symbol)));
+        variables[i] =
+            node->op != OP_SYMBOL
+                ? node->bits
+                : symbol_facts(symbol_address_alignment(module, node->address),
+                               symbol_is_local(module, symbol_at(module, node->address.symbol)));
     }
 }
 
@@ -172,7 +180,8 @@ static Weight weigh_in_register(Matcher *matcher, ValueRef value, uint32_t loop_
     const NodeFacts *facts = &matcher->facts.items[value];
     LabelRef label = facts->is_labelled ? facts->in_register : matcher_label(matcher, value);
     if (label == BOUND_IN_REGISTER)
-        return node_is_invariant(matcher->function, node_at(matcher->function, value)) ? UNIT_WEIGHT : 0;
+        return node_is_invariant(matcher->function, node_at(matcher->function, value)) ? UNIT_WEIGHT
+                                                                                       : 0;
     return share(matcher, value, loop_depth, matcher->labels.items[label].weight);
 }
 
@@ -180,12 +189,14 @@ static Weight weigh_in_register(Matcher *matcher, ValueRef value, uint32_t loop_
 static bool can_fold_load(const Matcher *matcher, ValueRef value, ValueRef user)
 {
     const Node *node = node_at(matcher->function, value);
-    bool is_plain = opcode_has(node->op, PROPERTY_PURE) || (!(node->flags & FLAG_VOLATILE) && !node->memory.ordering);
+    bool is_plain = opcode_has(node->op, PROPERTY_PURE) ||
+                    (!(node->flags & FLAG_VOLATILE) && !node->memory.ordering);
     return is_plain && node->use_count == 1 &&
            matcher->facts.items[value].epoch == matcher->facts.items[user].epoch;
 }
 
-static Weight weigh_nonterminal(Matcher *matcher, const Search *search, Trial *trial, uint32_t index)
+static Weight weigh_nonterminal(Matcher *matcher, const Search *search, Trial *trial,
+                                uint32_t index)
 {
     const PatternStep *step = &trial->steps[index];
     ValueRef value = trial->values[index];
@@ -195,14 +206,16 @@ static Weight weigh_nonterminal(Matcher *matcher, const Search *search, Trial *t
                (matcher->facts.items[value].loop_depth < search->loop_depth ? GOAL_IN_LOOP : 0);
     LabelRef found = trial->bound[step->variable].label = find_nonterminal(matcher, value, goal);
     const Label *label = &matcher->labels.items[found];
-    if (label->height >= HEIGHT_MOST || (label->loads && index && !can_fold_load(matcher, value, search->value)))
+    if (label->height >= HEIGHT_MOST ||
+        (label->loads && index && !can_fold_load(matcher, value, search->value)))
         return NEVER;
     trial->height = MAXIMUM(trial->height, (uint8_t)(label->height + 1));
     trial->loads |= label->loads;
     return label->weight;
 }
 
-static Weight weigh_folded(const Matcher *matcher, const Search *search, Trial *trial, ValueRef value, Weight operands)
+static Weight weigh_folded(const Matcher *matcher, const Search *search, Trial *trial,
+                           ValueRef value, Weight operands)
 {
     const Node *node = node_at(matcher->function, value);
     if (!opcode_has(node->op, PROPERTY_PURE)) {
@@ -211,7 +224,8 @@ static Weight weigh_folded(const Matcher *matcher, const Search *search, Trial *
         trial->loads = true;
     }
     /* Between equals, use what is there: its operands need not then stay alive. */
-    bool is_repeated = is_computed_anyway(matcher, value, search->loop_depth) && !node_is_invariant(matcher->function, node);
+    bool is_repeated = is_computed_anyway(matcher, value, search->loop_depth) &&
+                       !node_is_invariant(matcher->function, node);
     return share(matcher, value, search->loop_depth, operands) + is_repeated;
 }
 
@@ -251,10 +265,13 @@ static Weight weigh_constants(Matcher *matcher, const Search *search, const Tria
     EACH_RECORD(ActionInfo, action, tables->actions, trial->rule->actions) {
         if (action->kind != ACTION_CONSTANT)
             continue;
-        ValueRef constant = constant_bits(matcher->function, expression_type(tables, action->subject),
-                                          expression_evaluate(tables, action->subject, trial->variables));
+        ValueRef constant =
+            constant_bits(matcher->function, expression_type(tables, action->subject),
+                          expression_evaluate(tables, action->subject, trial->variables));
         cover_new_nodes(matcher);
-        weight += matcher->nesting < NESTING_MOST ? weigh_in_register(matcher, constant, search->loop_depth) : NEVER;
+        weight += matcher->nesting < NESTING_MOST
+                      ? weigh_in_register(matcher, constant, search->loop_depth)
+                      : NEVER;
     }
     return weight;
 }
@@ -283,7 +300,8 @@ static void try_rule(Matcher *matcher, Search *search, uint32_t row)
         weight += weigh_constants(matcher, search, &trial);
     if (weight >= search->best.weight)
         return;
-    search->best = (Label){.weight = weight, .rule = row, .height = trial.height, .loads = trial.loads};
+    search->best =
+        (Label){.weight = weight, .rule = row, .height = trial.height, .loads = trial.loads};
     memcpy(search->bound, trial.bound, sizeof trial.bound);
 }
 
@@ -300,7 +318,8 @@ static void walk_tree(Matcher *matcher, Search *search, Opcode op, TypeRef type)
     const Node *root = node_at(matcher->function, search->value);
     uint32_t pending[PENDING_MOST];
     uint32_t count = 0;
-    pending[count] = map_get(&matcher->subtarget->roots, root_key(search->goal & GOAL_NONTERMINAL, op, type));
+    pending[count] =
+        map_get(&matcher->subtarget->roots, root_key(search->goal & GOAL_NONTERMINAL, op, type));
     count += pending[count] != 0;
     while (count) {
         const DecisionInfo *decision = &tables->decisions.items[pending[--count]];
@@ -328,7 +347,8 @@ static void search_rules(Matcher *matcher, ValueRef value, LabelRef label)
     search.loop_depth = matcher->facts.items[value].loop_depth + (goal & GOAL_IN_LOOP ? 1U : 0U);
     search.best = (Label){.weight = NEVER};
     bool is_store = opcode_info[node->op].shape == SHAPE_STORE;
-    TypeRef type = is_store ? operand_node(matcher->function, node, 0)->type : pattern_type(matcher->function, node);
+    TypeRef type = is_store ? operand_node(matcher->function, node, 0)->type
+                            : pattern_type(matcher->function, node);
     if (matcher->nesting++ < NESTING_MOST || !goal) {
         walk_tree(matcher, &search, node->op, type);
         if (is_disjoint_or(node))
@@ -345,7 +365,8 @@ static void search_rules(Matcher *matcher, ValueRef value, LabelRef label)
     search.best.bound = matcher->bindings.count;
     matcher->labels.items[label] = search.best;
     uint32_t count = matcher->tables->rules.items[search.best.rule].variable_count;
-    ARRAY_RESERVE(matcher->arena, &matcher->bindings, (size_t)matcher->bindings.count + OPERAND_LIMIT);
+    ARRAY_RESERVE(matcher->arena, &matcher->bindings,
+                  (size_t)matcher->bindings.count + OPERAND_LIMIT);
     memcpy(matcher->bindings.items + matcher->bindings.count, search.bound, count * sizeof(Bound));
     matcher->bindings.count += count;
 }
@@ -358,7 +379,8 @@ static LabelRef find_nonterminal(Matcher *matcher, ValueRef value, uint32_t goal
             return label;
     }
     LabelRef label = matcher->facts.items[value].nonterminals = matcher->labels.count;
-    ARRAY_PUSH(matcher->arena, &matcher->labels, (Label){.weight = NEVER, .goal = goal, .next = first});
+    ARRAY_PUSH(matcher->arena, &matcher->labels,
+               (Label){.weight = NEVER, .goal = goal, .next = first});
     search_rules(matcher, value, label);
     return label;
 }
@@ -398,5 +420,6 @@ LabelRef matcher_label(Matcher *matcher, ValueRef value)
     LabelRef label = matcher->labels.count;
     ARRAY_PUSH(matcher->arena, &matcher->labels, (Label){.weight = NEVER});
     search_rules(matcher, value, label);
-    return matcher->facts.items[value].in_register = matcher->labels.items[label].rule ? label : NO_LABEL;
+    return matcher->facts.items[value].in_register =
+               matcher->labels.items[label].rule ? label : NO_LABEL;
 }

@@ -37,9 +37,9 @@ typedef struct Label {
 typedef struct NodeFacts {
     LabelRef in_register;
     LabelRef nonterminals;
-    uint32_t epoch;     /* equal for two nodes with nothing between them that writes memory */
+    uint32_t epoch; /* equal for two nodes with nothing between them that writes memory */
     uint16_t loop_depth;
-    bool is_pinned;     /* some user takes it in a register, whatever the others do */
+    bool is_pinned; /* some user takes it in a register, whatever the others do */
     bool is_labelled;
 } NodeFacts;
 
@@ -65,7 +65,8 @@ LabelRef matcher_label(Matcher *matcher, ValueRef value);
 void matcher_variables(const Matcher *matcher, const RuleInfo *rule, const Bound *bound,
                        uint64_t variables[OPERAND_LIMIT]);
 
-/* Whether the node is a constant, a symbol, or a place in a stack slot, which can be made anywhere. */
+/* Whether the node is a constant, a symbol, or a place in a stack slot, which can be made anywhere.
+ */
 bool node_is_invariant(const Function *function, const Node *node);
 
 #endif

@@ -90,7 +90,8 @@ static void apply_mention(Subtarget *subtarget, const char *mention, Location lo
     EACH_RECORD(SettingInfo, setting, tables->settings, ALL_ROWS(tables->settings)) {
         if (setting->key == SETTING_REFUSE && fnmatch(setting->text, mention, 0) == 0)
             diagnostics_fail(subtarget->arena->diagnostics, location,
-                             "the target '%s' does not support the feature '%s'", tables->name, mention);
+                             "the target '%s' does not support the feature '%s'", tables->name,
+                             mention);
     }
 }
 
@@ -158,13 +159,14 @@ static void index_registers(Subtarget *subtarget)
 {
     const TargetTables *tables = subtarget->tables;
     subtarget->reserved_units = new_set(subtarget, tables->unit_count);
-    for (const SettingInfo *setting = subtarget_next_setting(subtarget, SETTING_RESERVE, NULL); setting;
-         setting = subtarget_next_setting(subtarget, SETTING_RESERVE, setting))
+    for (const SettingInfo *setting = subtarget_next_setting(subtarget, SETTING_RESERVE, NULL);
+         setting; setting = subtarget_next_setting(subtarget, SETTING_RESERVE, setting))
         add_registers(tables, subtarget->reserved_units, setting->list);
     subtarget->preserved_units = ARENA_NEW(subtarget->arena, uint64_t *, tables->conventions.count);
     for (uint32_t row = 0; row < tables->conventions.count; row++) {
         subtarget->preserved_units[row] = new_set(subtarget, tables->unit_count);
-        add_registers(tables, subtarget->preserved_units[row], tables->conventions.items[row].preserved);
+        add_registers(tables, subtarget->preserved_units[row],
+                      tables->conventions.items[row].preserved);
     }
 }
 
@@ -189,7 +191,8 @@ Subtarget *subtarget_create(const TargetTables *tables, SubtargetRequest request
                          "these tables have layout version %u, and this isel reads version %d",
                          tables->layout_version, TABLE_LAYOUT_VERSION);
     Subtarget *subtarget = ARENA_NEW(arena, Subtarget, 1);
-    *subtarget = (Subtarget){.tables = tables, .arena = arena,
+    *subtarget = (Subtarget){.tables = tables,
+                             .arena = arena,
                              .features = ARENA_NEW(arena, uint64_t, tables->features.count)};
     apply_triple_and_cpu(subtarget, request);
     apply_mentions(subtarget, request);
@@ -199,13 +202,15 @@ Subtarget *subtarget_create(const TargetTables *tables, SubtargetRequest request
 
     TypeTable types = {.arena = arena};
     DataLayout layout = {0};
-    layout_parse(&layout, &types, string_of(subtarget_setting(subtarget, SETTING_LAYOUT)->text), request.location);
+    layout_parse(&layout, &types, string_of(subtarget_setting(subtarget, SETTING_LAYOUT)->text),
+                 request.location);
     subtarget->address_type = layout_address_type(&layout);
     check_usable(subtarget, request.location);
 
     map_reserve(arena, &subtarget->roots, tables->roots.count);
     EACH_RECORD(RootInfo, root, tables->roots, ALL_ROWS(tables->roots))
-        map_add(arena, &subtarget->roots, root_key(root->nonterminal, root->op, root->type), root->decision);
+        map_add(arena, &subtarget->roots, root_key(root->nonterminal, root->op, root->type),
+                root->decision);
     return subtarget;
 }
 
@@ -239,7 +244,8 @@ bool class_has(const Subtarget *subtarget, ClassRef class_ref, Register reg)
 
 bool class_is_within(const Subtarget *subtarget, ClassRef inner, ClassRef outer)
 {
-    for (size_t i = 0; inner != outer && i < words_for_bits(subtarget->tables->registers.count); i++) {
+    for (size_t i = 0; inner != outer && i < words_for_bits(subtarget->tables->registers.count);
+         i++) {
         if (subtarget->class_members[inner][i] & ~subtarget->class_members[outer][i])
             return false;
     }
@@ -266,7 +272,8 @@ bool registers_overlap(const TargetTables *tables, Register first, Register seco
 {
     Range units = tables->registers.items[first].units;
     for (uint32_t i = 0; i < units.count; i++) {
-        if (list_contains(tables, tables->registers.items[second].units, list_item(tables, units, i)))
+        if (list_contains(tables, tables->registers.items[second].units,
+                          list_item(tables, units, i)))
             return true;
     }
     return false;
