@@ -12,4 +12,15 @@
 /* Changes the control flow. Fails, at its location, on what isel cannot compile. */
 void lower_function(Function *function, Subtarget *subtarget, Arena *scratch);
 
+/* Replaces one MEMCPY, MEMMOVE or MEMSET by loads and stores, or by a call. */
+void lower_memory_intrinsic(Function *function, Subtarget *subtarget, ValueRef value);
+
+/* The narrowest legal integer of at least `width` bits, or that width itself if there is none. */
+TypeRef integer_holding(const Subtarget *subtarget, unsigned width);
+
+static inline TypeRef c_int_type(TypeRef address_type)
+{
+    return type_width(address_type) < type_width(TYPE_I32) ? TYPE_I16 : TYPE_I32;
+}
+
 #endif

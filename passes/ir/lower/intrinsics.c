@@ -1,0 +1,173 @@
+/* The intrinsics that have no operation of their own. A call of any other is refused, as nothing
+ * could define it. */
+#include "passes/ir/lower/lowering.h"
+
+#include <limits.h>
+
+typedef struct IntrinsicCall {
+    Lowering *lowering;
+    Builder builder;
+    ValueRef value;
+    const Node *node;
+} IntrinsicCall;
+
+static ValueRef argument(const IntrinsicCall *call, uint32_t index)
+{
+    return node_operand(call->lowering->function, call->node, index + 1);
+}
+
+static TypeRef argument_type(const IntrinsicCall *call, uint32_t index)
+{
+    return value_type(call->lowering->function, argument(call, index));
+}
+
+/* TYPE_VOID unless the call yields a float like its argument and one more value. */
+static TypeRef second_result_type(const IntrinsicCall *call)
+{
+    const TypeTable *types = &call->lowering->module->types;
+    TypeRef type = call->node->type;
+    bool is_pair = type_kind(type) == KIND_STRUCT && type_member_count(types, type) == 2;
+    if (!is_pair || !type_is_float(argument_type(call, 0)) ||
+        type_member(types, type, 0) != argument_type(call, 0))
+        return TYPE_VOID;
+    return type_member(types, type, 1);
+}
+
+static bool yield_pair(IntrinsicCall *call, ValueRef first, ValueRef second)
+{
+    ValueRef pair =
+        build_node(&call->builder, OP_COMPOSE, call->node->type, (ValueRef[]){first, second}, 2);
+    node_replace(call->lowering->function, call->value, pair);
+    lower_aggregate_node(call->lowering, pair);
+    return true;
+}
+
+/* What the C library computes in: it has nothing narrower than `float`. */
+static TypeRef library_type(TypeRef type)
+{
+    return type_width(type) < type_width(TYPE_F32) ? TYPE_F32 : type;
+}
+
+/* Calls `name(x, &second)`, from a list for float, double and fp128, and loads `second`. */
+static ValueRef call_with_output(IntrinsicCall *call, const char *const *names, TypeRef output_type,
+                                 ValueRef *output)
+{
+    Lowering *lowering = call->lowering;
+    Builder *builder = &call->builder;
+    TypeRef type = library_type(argument_type(call, 0));
+    uint32_t size = type_width(output_type) / CHAR_BIT;
+    StackSlot slot = {.kind = SLOT_LOCAL, .alignment = size, .size = {.fixed = size}};
+    ValueRef arguments[] = {build_conversion(builder, OP_FPEXT, argument(call, 0), type),
+                            constant_slot(lowering->function, lowering->address_type,
+                                          slot_create(lowering->function, slot))};
+    const char *name = names[type == TYPE_F32 ? 0 : 1 + (type == TYPE_F128)];
+    ValueRef result = build_call_by_name(builder, name, lowering->address_type, type, arguments, 2);
+    *output = build_load(builder, output_type, arguments[1], size);
+    return build_conversion(builder, OP_FPTRUNC, result, argument_type(call, 0));
+}
+
+static bool lower_frexp(IntrinsicCall *call)
+{
+    static const char *const names[] = {"frexpf", "frexp", "frexpf128"};
+    TypeRef exponent_type = second_result_type(call);
+    if (!type_is_integer(exponent_type))
+        return false;
+    ValueRef exponent = NO_VALUE;
+    ValueRef fraction =
+        call_with_output(call, names, c_int_type(call->lowering->address_type), &exponent);
+    return yield_pair(call, fraction,
+                      compute_resize(&call->builder, OP_SEXT, exponent, exponent_type));
+}
+
+static bool lower_modf(IntrinsicCall *call)
+{
+    static const char *const names[] = {"modff", "modf", "modff128"};
+    TypeRef type = argument_type(call, 0);
+    if (second_result_type(call) != type)
+        return false;
+    ValueRef integral = NO_VALUE;
+    ValueRef fraction = call_with_output(call, names, library_type(type), &integral);
+    return yield_pair(call, fraction, build_conversion(&call->builder, OP_FPTRUNC, integral, type));
+}
+
+static bool lower_sincos(IntrinsicCall *call)
+{
+    if (second_result_type(call) != argument_type(call, 0))
+        return false;
+    ValueRef sine = build_unary(&call->builder, OP_SIN, argument(call, 0));
+    return yield_pair(call, sine, build_unary(&call->builder, OP_COS, argument(call, 0)));
+}
+
+static bool yield(IntrinsicCall *call, ValueRef result)
+{
+    node_replace(call->lowering->function, call->value, result);
+    return true;
+}
+
+static bool lower_from_half(IntrinsicCall *call)
+{
+    if (argument_type(call, 0) != TYPE_I16 || type_kind(call->node->type) != KIND_FLOAT)
+        return false;
+    ValueRef half = build_conversion(&call->builder, OP_BITCAST, argument(call, 0), TYPE_F16);
+    return yield(call, build_conversion(&call->builder, OP_FPEXT, half, call->node->type));
+}
+
+static bool lower_to_half(IntrinsicCall *call)
+{
+    if (type_kind(argument_type(call, 0)) != KIND_FLOAT || call->node->type != TYPE_I16)
+        return false;
+    ValueRef half = build_conversion(&call->builder, OP_FPTRUNC, argument(call, 0), TYPE_F16);
+    return yield(call, compute_bits(&call->builder, half));
+}
+
+static bool lower_trap(IntrinsicCall *call)
+{
+    return call->node->type == TYPE_VOID &&
+           yield(call, build_node(&call->builder, OP_TRAP, TYPE_VOID, NULL, 0));
+}
+
+static bool lower_clear_cache(IntrinsicCall *call)
+{
+    ValueRef range[] = {argument(call, 0), argument(call, 1)};
+    return call->node->type == TYPE_VOID &&
+           yield(call, build_call_by_name(&call->builder, "__clear_cache",
+                                          call->lowering->address_type, TYPE_VOID, range, 2));
+}
+
+static const struct {
+    const char *prefix;
+    uint32_t argument_count;
+    bool (*lower)(IntrinsicCall *call); /* false if the types are not the intrinsic's */
+} intrinsics[] = {
+    {"llvm.frexp.", 1, lower_frexp},
+    {"llvm.modf.", 1, lower_modf},
+    {"llvm.sincos.", 1, lower_sincos},
+    {"llvm.convert.from.fp16", 1, lower_from_half},
+    {"llvm.convert.to.fp16", 1, lower_to_half},
+    {"llvm.ubsantrap", 1, lower_trap},
+    {"llvm.clear_cache", 2, lower_clear_cache},
+};
+
+void lower_intrinsic_call(Lowering *lowering, ValueRef value)
+{
+    Function *function = lowering->function;
+    const Node *node = node_at(function, value);
+    const Node *callee = operand_node(function, node, 0);
+    if (callee->op != OP_SYMBOL)
+        return;
+    Name symbol_name = symbol_at(lowering->module, callee->address.symbol)->name;
+    if (!symbol_name)
+        return;
+    String name = string_of(module_string(lowering->module, symbol_name));
+    /* These two are the frame's business. */
+    if (!string_starts_with(name, "llvm.") || string_starts_with(name, "llvm.frameaddress") ||
+        string_starts_with(name, "llvm.returnaddress"))
+        return;
+    IntrinsicCall call = {lowering, builder_before(function, value), value, node};
+    for (size_t i = 0; i < COUNT_OF(intrinsics); i++)
+        if (string_starts_with(name, intrinsics[i].prefix) &&
+            node->operand_count == intrinsics[i].argument_count + 1 && intrinsics[i].lower(&call))
+            return;
+    diagnostics_fail(lowering->module->diagnostics, node->location,
+                     "the intrinsic '%s' is not supported", name.bytes);
+}
