@@ -39,7 +39,6 @@ static void put_opcode(RowWriter *writer, const char *name, Opcode op)
     if (!op)
         return;
     start_field(writer, name);
-    text_put(writer->text, "OP_");
     text_put(writer->text, opcode_info[op].enumerator);
 }
 
@@ -106,16 +105,22 @@ typedef struct Table {
     void (*put_fields)(RowWriter *, const void *);
 } Table;
 
+/* A row of zeros is left out too: GCC warns of `{0}` where the first field is a structure. */
 static void put_table(Text *text, const Table *table)
 {
-    text_format(text, "\nstatic const %s %s[] = {\n", table->type, table->name);
+    text_format(text, "\nstatic const %s %s[%u]", table->type, table->name, table->count);
+    bool has_row = false;
     for (uint32_t i = 0; i < table->count; i++) {
         RowWriter writer = {.text = text};
-        text_format(text, "    [%u] = {", i);
+        size_t start = text->length;
+        text_format(text, "%s    [%u] = {", has_row ? "" : " = {\n", i);
         table->put_fields(&writer, table->rows + i * table->row_size);
-        text_put(text, writer.has_field ? "},\n" : "0},\n");
+        text_put(text, "},\n");
+        has_row |= writer.has_field;
+        if (!writer.has_field)
+            text->length = start;
     }
-    text_put(text, "};\n");
+    text_put(text, has_row ? "};\n" : ";\n");
 }
 
 static const char heading[] =
