@@ -157,3 +157,8 @@ ValueRef compute_bits(Builder *builder, ValueRef operand)
     unsigned width = type_width(resolved_node(builder->function, operand)->type);
     return compute_conversion(builder, OP_BITCAST, operand, type_integer(width));
 }
+
+ValueRef compute_negation_if(Builder *builder, ValueRef sign, ValueRef operand)
+{
+    return compute(builder, OP_SUB, compute(builder, OP_XOR, operand, sign), sign);
+}

@@ -15,6 +15,9 @@ ValueRef compute_select(Builder *builder, ValueRef condition, ValueRef if_true, 
 /* All ones if the integer is negative, else zero. */
 ValueRef compute_sign(Builder *builder, ValueRef operand);
 
+/* Negates the operand where `sign` is all ones, and leaves it where that is zero. */
+ValueRef compute_negation_if(Builder *builder, ValueRef sign, ValueRef operand);
+
 /* The integer with the same bits as a float. */
 ValueRef compute_bits(Builder *builder, ValueRef operand);
 

@@ -1,0 +1,132 @@
+#include "passes/ir/legalise/float_format.h"
+
+#include "passes/ir/compute.h"
+#include "runtime/ir/soft_float.h"
+
+enum { BRAIN_FLOAT_SHIFT = 16 };
+
+static unsigned exponent_width(TypeRef type)
+{
+    return type_width(type) - 1 - float_fraction_width(type);
+}
+
+static int64_t exponent_bias(TypeRef type)
+{
+    return (int64_t)low_mask(exponent_width(type) - 1);
+}
+
+static int64_t infinite_exponent(TypeRef type)
+{
+    return (int64_t)low_mask(exponent_width(type));
+}
+
+ValueRef constant_power_of_two(Function *function, TypeRef type, unsigned exponent,
+                               bool is_negative)
+{
+    int64_t field = MINIMUM(exponent_bias(type) + exponent, infinite_exponent(type));
+    return constant_shifted(function, type, (int64_t)is_negative << exponent_width(type) | field,
+                            float_fraction_width(type));
+}
+
+ValueRef constant_quiet_nan(Function *function, TypeRef type)
+{
+    return constant_shifted(function, type, infinite_exponent(type) << 1 | 1,
+                            float_fraction_width(type) - 1);
+}
+
+/* Drops the low bits, rounding to nearest with ties to even. The top bit must be clear. */
+static ValueRef round_off(Builder *builder, ValueRef value, unsigned dropped)
+{
+    TypeRef type = value_type(builder->function, value);
+    ValueRef odd = compute_with(builder, OP_AND, compute_with(builder, OP_LSHR, value, dropped), 1);
+    value =
+        compute(builder, OP_ADD, value, constant_low_mask(builder->function, type, dropped - 1));
+    return compute_with(builder, OP_LSHR, compute(builder, OP_ADD, value, odd), dropped);
+}
+
+ValueRef assemble_float(Builder *builder, ValueRef integer, bool is_signed, TypeRef type)
+{
+    Function *function = builder->function;
+    TypeRef bits_type = type_integer(type_width(type));
+    TypeRef wide = MAXIMUM(value_type(function, integer), bits_type);
+    unsigned width = type_width(wide);
+    unsigned fraction = float_fraction_width(type);
+    integer = compute_resize(builder, is_signed ? OP_SEXT : OP_ZEXT, integer, wide);
+    ValueRef magnitude = is_signed ? compute_unary(builder, OP_ABS, integer) : integer;
+
+    /* With the leading one at the top, and then one place down, keeping what falls off. */
+    ValueRef zeros = compute_unary(builder, OP_CTLZ, compute_with(builder, OP_OR, magnitude, 1));
+    ValueRef normal = compute(builder, OP_SHL, magnitude, zeros);
+    ValueRef sticky = compute_with(builder, OP_AND, normal, 1);
+    normal = compute(builder, OP_OR, compute_with(builder, OP_LSHR, normal, 1), sticky);
+    ValueRef significand = compute_resize(
+        builder, OP_ZEXT, round_off(builder, normal, width - 2 - fraction), bits_type);
+
+    /* The significand's leading one adds the last 1 to the exponent, and a carry another. */
+    ValueRef exponent = compute(
+        builder, OP_SUB, constant_signed(function, bits_type, exponent_bias(type) + width - 2),
+        compute_resize(builder, OP_ZEXT, zeros, bits_type));
+    exponent = compute_with(builder, OP_UMIN, exponent, infinite_exponent(type) - 1);
+    ValueRef bits =
+        compute(builder, OP_ADD, compute_with(builder, OP_SHL, exponent, fraction), significand);
+    bits = compute(builder, OP_UMIN, bits,
+                   constant_shifted(function, bits_type, infinite_exponent(type), fraction));
+    if (is_signed) {
+        ValueRef is_negative = compute_with(builder, OP_SLT, integer, 0);
+        ValueRef sign = compute_resize(builder, OP_ZEXT, is_negative, bits_type);
+        bits = compute(builder, OP_OR, bits,
+                       compute_with(builder, OP_SHL, sign, type_width(type) - 1));
+    }
+    ValueRef is_zero = compute_with(builder, OP_EQ, integer, 0);
+    bits = compute_select(builder, is_zero, constant_zero(function, bits_type), bits);
+    return build_conversion(builder, OP_BITCAST, bits, type);
+}
+
+ValueRef integer_part_of_float(Builder *builder, ValueRef number, TypeRef type)
+{
+    Function *function = builder->function;
+    TypeRef float_type = value_type(function, number);
+    unsigned float_width = type_width(float_type);
+    TypeRef wide = MAXIMUM(type, type_integer(float_width));
+    unsigned top = type_width(wide) - 1;
+    ValueRef bits = compute_bits(builder, number);
+    ValueRef exponent = compute_with(builder, OP_LSHR, bits, float_fraction_width(float_type));
+    exponent = compute_with(builder, OP_AND, exponent, infinite_exponent(float_type));
+    exponent = compute_with(builder, OP_SUB, exponent, exponent_bias(float_type));
+
+    /* With the leading one at the top. */
+    ValueRef significand =
+        compute_with(builder, OP_SHL, compute_resize(builder, OP_ZEXT, bits, wide),
+                     top - float_fraction_width(float_type));
+    significand = compute(builder, OP_OR, significand, constant_shifted(function, wide, 1, top));
+    ValueRef shift = compute(builder, OP_SUB, constant_bits(function, wide, top),
+                             compute_resize(builder, OP_ZEXT, exponent, wide));
+    ValueRef magnitude =
+        compute_resize(builder, OP_ZEXT, compute(builder, OP_LSHR, significand, shift), type);
+    ValueRef is_fraction = compute_with(builder, OP_SLT, exponent, 0);
+    magnitude = compute_select(builder, is_fraction, constant_zero(function, type), magnitude);
+    ValueRef sign = compute_resize(builder, OP_SEXT, compute_sign(builder, bits), type);
+    return compute_negation_if(builder, sign, magnitude);
+}
+
+ValueRef widen_brain_float(Builder *builder, ValueRef number)
+{
+    ValueRef bits = compute_resize(builder, OP_ZEXT, compute_bits(builder, number), TYPE_I32);
+    return build_conversion(builder, OP_BITCAST,
+                            compute_with(builder, OP_SHL, bits, BRAIN_FLOAT_SHIFT), TYPE_F32);
+}
+
+ValueRef round_to_brain_float(Builder *builder, ValueRef number)
+{
+    unsigned fraction = float_fraction_width(TYPE_F32);
+    ValueRef bits = compute_bits(builder, number);
+    ValueRef magnitude = compute_with(builder, OP_AND, bits, INT32_MAX);
+    ValueRef is_nan =
+        compute_with(builder, OP_UGT, magnitude, infinite_exponent(TYPE_F32) << fraction);
+    ValueRef quiet = compute_with(builder, OP_OR, bits, INT64_C(1) << (fraction - 1));
+    quiet = compute_with(builder, OP_LSHR, quiet, BRAIN_FLOAT_SHIFT);
+    /* Only a NaN could carry into the sign. */
+    bits = compute_select(builder, is_nan, quiet, round_off(builder, bits, BRAIN_FLOAT_SHIFT));
+    return build_conversion(builder, OP_BITCAST, compute_resize(builder, OP_ZEXT, bits, TYPE_I16),
+                            TYPE_BF16);
+}

@@ -1,0 +1,20 @@
+/* Floats as fields of bits: their constants, and conversions that use integer operations alone. */
+#ifndef ISEL_PASSES_FLOAT_FORMAT_H
+#define ISEL_PASSES_FLOAT_FORMAT_H
+
+#include "runtime/ir/builder.h"
+
+/* An infinity if the power is too great for the type. */
+ValueRef constant_power_of_two(Function *function, TypeRef type, unsigned exponent,
+                               bool is_negative);
+ValueRef constant_quiet_nan(Function *function, TypeRef type);
+
+/* For integers of any width. The first rounds to nearest, and the second towards zero. */
+ValueRef assemble_float(Builder *builder, ValueRef integer, bool is_signed, TypeRef type);
+ValueRef integer_part_of_float(Builder *builder, ValueRef number, TypeRef type);
+
+/* A bfloat is the upper half of a float. */
+ValueRef widen_brain_float(Builder *builder, ValueRef number);
+ValueRef round_to_brain_float(Builder *builder, ValueRef number);
+
+#endif
