@@ -48,6 +48,30 @@ typedef enum Ordering {
     ORDERING_SEQ_CST,
 } Ordering;
 
+typedef enum AtomicOperation {
+    ATOMIC_XCHG,
+    ATOMIC_ADD,
+    ATOMIC_SUB,
+    ATOMIC_AND,
+    ATOMIC_NAND,
+    ATOMIC_OR,
+    ATOMIC_XOR,
+    ATOMIC_MAX,
+    ATOMIC_MIN,
+    ATOMIC_UMAX,
+    ATOMIC_UMIN,
+    ATOMIC_UINC_WRAP,
+    ATOMIC_UDEC_WRAP,
+    ATOMIC_USUB_COND,
+    ATOMIC_USUB_SAT,
+    ATOMIC_FADD,
+    ATOMIC_FSUB,
+    ATOMIC_FMAX,
+    ATOMIC_FMIN,
+    ATOMIC_FMAXIMUM,
+    ATOMIC_FMINIMUM,
+} AtomicOperation;
+
 typedef struct MemoryAccess {
     TypeRef type; /* the node's `detail_type` */
     uint8_t alignment_log2;

@@ -59,7 +59,7 @@ typedef struct InlineAssembly {
 } InlineAssembly;
 
 struct Call {
-    Signature signature; /* with the callee's attributes too, when the call is direct */
+    Signature signature; /* a direct call has the callee's attributes too, but for strings */
     TailKind tail;
     InlineAssembly assembly;
     BlockList *successors;             /* of an invoke */
@@ -108,6 +108,7 @@ typedef struct Symbol {
     Signature signature;  /* of a function */
     Function *body;       /* of a defined function; of a label, the function that it is in */
     ValueRef initialiser; /* of a defined variable or an alias, in the module's `constants` */
+    ValueRef personality; /* of a function that has one, also there */
     BlockRef block;       /* of a label */
 } Symbol;
 

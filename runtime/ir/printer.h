@@ -7,5 +7,6 @@
 void module_print(Module *module, Text *text, Arena *scratch);
 void function_print(Function *function, Text *text, Arena *scratch);
 void type_print(const Module *module, TypeRef type, Text *text);
+const char *type_text(const Module *module, TypeRef type, Arena *arena);
 
 #endif

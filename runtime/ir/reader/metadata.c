@@ -1,0 +1,189 @@
+/* Metadata is passed over, not parsed. Only where each numbered tuple starts is kept, and the few
+ * that matter (branch weights, module flags, the names of registers) are read when the text ends.
+ */
+#include "runtime/ir/reader/state.h"
+
+#include <stdlib.h>
+
+static const char *skip_blanks(const char *at)
+{
+    for (;;) {
+        at += strspn(at, " \t\r\n");
+        if (*at != ';')
+            return at;
+        at += strcspn(at, "\n");
+    }
+}
+
+static const char *skip_string(Reader *reader, const char *opening)
+{
+    const char *closing = strchr(opening + 1, '"');
+    if (!closing)
+        reader_fail(reader, reader_location(reader, opening), "this string never ends");
+    return closing + 1;
+}
+
+const char *metadata_skip_brackets(Reader *reader, const char *opening)
+{
+    const char *at = opening;
+    size_t depth = 0;
+    do {
+        at += strcspn(at, "(){}\";");
+        if (!*at)
+            reader_fail(reader, reader_location(reader, opening), "this bracket is never closed");
+        if (*at == '"') {
+            at = skip_string(reader, at);
+        } else if (*at == ';') {
+            at = skip_blanks(at);
+        } else {
+            depth += *at == '(' || *at == '{' ? 1 : (size_t)-1;
+            at++;
+        }
+    } while (depth);
+    return at;
+}
+
+static bool is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
+static bool is_letter(char character)
+{
+    return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z');
+}
+
+const char *metadata_skip_value(Reader *reader, const char *at)
+{
+    if (*at != '!')
+        reader_fail_unexpected(reader, at, "metadata");
+    at = skip_blanks(at + 1);
+    if (*at == '"')
+        return skip_string(reader, at);
+    if (is_digit(*at))
+        return at + strspn(at, "0123456789");
+    while (is_letter(*at))
+        at++;
+    at = skip_blanks(at);
+    if (*at != '(' && *at != '{')
+        reader_fail_unexpected(reader, at, "metadata");
+    return metadata_skip_brackets(reader, at);
+}
+
+static bool begins(const char *at, const char *prefix)
+{
+    return strncmp(at, prefix, strlen(prefix)) == 0;
+}
+
+const char *metadata_define(Reader *reader, const char *name, const char *after_equals)
+{
+    const char *value = skip_blanks(after_equals);
+    if (begins(value, "distinct"))
+        value = skip_blanks(value + strlen("distinct"));
+    const char *end = metadata_skip_value(reader, value);
+    if (begins(name, "llvm.module.flags"))
+        reader->module_flags = value;
+    else if (is_digit(*name) && end[-1] == '}')
+        map_set(&reader->arena, &reader->tuples_by_number, strtoull(name, NULL, 10),
+                (uint32_t)(value - reader->source.text.bytes));
+    return end;
+}
+
+void metadata_attach_profile(Reader *reader, Literal metadata)
+{
+    Function *function = reader->function;
+    Node *last = block_terminator(function, function->blocks.count - 1);
+    if (last->op == OP_BRANCH || last->op == OP_SWITCH)
+        ARRAY_PUSH(&reader->arena, &reader->metadata_uses,
+                   (MetadataUse){.node = last, .metadata = metadata});
+}
+
+ValueRef metadata_argument(Reader *reader, Literal metadata)
+{
+    ValueRef value = node_create(reader->function, OP_METADATA, TYPE_METADATA, NULL, 0);
+    if (metadata.kind != LITERAL_ABSENT)
+        ARRAY_PUSH(&reader->arena, &reader->metadata_uses,
+                   (MetadataUse){.node = node_at(reader->function, value), .metadata = metadata});
+    return value;
+}
+
+/* The first element of the tuple at `at`, or of the one that it refers to; NULL if there is none.
+ */
+static const char *first_element(Reader *reader, const char *at)
+{
+    if (!at || *at != '!')
+        return NULL;
+    if (is_digit(at[1])) {
+        uint32_t offset = map_get(&reader->tuples_by_number, strtoull(at + 1, NULL, 10));
+        if (!offset)
+            return NULL;
+        at = reader->source.text.bytes + offset;
+    }
+    at = skip_blanks(at + 1);
+    return *at == '{' ? skip_blanks(at + 1) : NULL;
+}
+
+static const char *next_element(Reader *reader, const char *at)
+{
+    if (!at)
+        return NULL;
+    at = skip_blanks(*at == '!' ? metadata_skip_value(reader, at) : at + strcspn(at, ",}"));
+    return *at == ',' ? skip_blanks(at + 1) : NULL;
+}
+
+static bool is_string(const char *element, const char *spelling)
+{
+    return element && begins(element, spelling);
+}
+
+static uint32_t integer_of(const char *element)
+{
+    return element && *element == 'i'
+               ? (uint32_t)strtoll(element + strspn(element, "i0123456789"), NULL, 10)
+               : 0;
+}
+
+static void read_weights(Reader *reader, BlockList *successors, const char *profile)
+{
+    const char *element = first_element(reader, profile);
+    if (!is_string(element, "!\"branch_weights\""))
+        return;
+    element = next_element(reader, element);
+    if (is_string(element, "!\"expected\""))
+        element = next_element(reader, element);
+    uint32_t *weights = ARENA_NEW(&reader->module->arena, uint32_t, successors->count);
+    uint32_t count = 0;
+    for (; element && count < successors->count; element = next_element(reader, element))
+        weights[count++] = integer_of(element);
+    if (!element && count == successors->count)
+        successors->weights = weights;
+}
+
+static Name leading_string(Reader *reader, const char *metadata)
+{
+    const char *string = is_string(metadata, "!\"") ? metadata : first_element(reader, metadata);
+    if (!is_string(string, "!\""))
+        return NO_NAME;
+    return reader_intern(reader, literal_string(reader, LITERAL_STRING, string + 1));
+}
+
+static void read_module_flags(Reader *reader)
+{
+    for (const char *flag = first_element(reader, reader->module_flags); flag;
+         flag = next_element(reader, flag)) {
+        const char *key = next_element(reader, first_element(reader, flag));
+        if (is_string(key, "!\"PIC Level\""))
+            reader->module->is_position_independent = integer_of(next_element(reader, key)) != 0;
+    }
+}
+
+void metadata_finish(Reader *reader)
+{
+    read_module_flags(reader);
+    ARRAY_EACH(MetadataUse, use, &reader->metadata_uses) {
+        if (use->node->op != OP_METADATA)
+            read_weights(reader, use->node->blocks, use->metadata.bytes);
+        else if (use->node->use_count)
+            use->node->index = leading_string(reader, use->metadata.bytes);
+    }
+}

@@ -1,0 +1,27 @@
+/* What the verifier's files share. */
+#ifndef ISEL_IR_VERIFIER_STATE_H
+#define ISEL_IR_VERIFIER_STATE_H
+
+#include "runtime/ir/cfg.h"
+#include "runtime/ir/module.h"
+
+typedef struct Verifier {
+    Function *function;
+    Module *module;
+    Arena *scratch;
+    Location location; /* of the latest node or symbol that has one */
+    Cfg cfg;
+    bool *is_seen;         /* by ValueRef */
+    uint32_t *block_marks; /* by BlockRef */
+    uint32_t last_mark;
+} Verifier;
+
+_Noreturn void verifier_fail(Verifier *verifier, const char *format, ...) PRINTF_LIKE(2);
+const char *verifier_operation_name(Opcode op);
+
+/* types.c */
+void verify_sized(Verifier *verifier, TypeRef type);
+void verify_signature(Verifier *verifier, const Signature *signature, uint32_t parameter_count);
+void verify_types(Verifier *verifier, const Node *node);
+
+#endif
