@@ -67,8 +67,8 @@ Environment environment_of_call(Evaluator *evaluator, const Definition *definiti
     const Term *name = definition->statement->arguments.items[0];
     const Term *parameters = definition->statement->arguments.items[1];
     if (parameters->count != call->count)
-        EVALUATE_FAIL(evaluator, call->location, "'%s' takes %u arguments, not %u", name->text,
-                      parameters->count, call->count);
+        EVALUATE_FAIL(evaluator, call->location, "'%s' takes %u argument%s, not %u", name->text,
+                      parameters->count, parameters->count == 1 ? "" : "s", call->count);
     Environment environment = definition->environment;
     environment.is_global = false;
     for (uint32_t i = 0; i < call->count; i++)

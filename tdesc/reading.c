@@ -157,7 +157,8 @@ static void read_instruction(Readings *readings, const Term *call, ReadingArray 
         return;
     checker_skip_if_broken(checker, call);
     if (!culprit)
-        CHECK_FAIL(checker, call, "no '%s' takes %u arguments", call->text, call->count);
+        CHECK_FAIL(checker, call, "no '%s' takes %u argument%s", call->text, call->count,
+                   call->count == 1 ? "" : "s");
     CHECK_FAIL(checker, call, "'%s' does not fit the operand '%s' of '%s'",
                term_spelling(checker->scratch, culprit), operand_name, call->text);
 }

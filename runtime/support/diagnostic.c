@@ -246,7 +246,8 @@ static void add_message(Diagnostics *diagnostics, Severity severity, Location lo
     text_put(text, length < MESSAGE_LENGTH_LIMIT ? "\n" : "...\n");
     if (source)
         put_excerpt(text, source->text.bytes + (location - source->start), position.column);
-    diagnostics->error_count += severity == SEVERITY_ERROR;
+    if (severity == SEVERITY_ERROR && ++diagnostics->error_count == DIAGNOSTIC_ERROR_LIMIT)
+        text_put(text, "note: too many errors; stopping\n");
 }
 
 void diagnostics_report(Diagnostics *diagnostics, Severity severity, Location location,
@@ -256,10 +257,8 @@ void diagnostics_report(Diagnostics *diagnostics, Severity severity, Location lo
     va_start(arguments, format);
     add_message(diagnostics, severity, location, format, arguments);
     va_end(arguments);
-    if (severity == SEVERITY_ERROR && diagnostics->error_count >= DIAGNOSTIC_ERROR_LIMIT) {
-        text_put(&diagnostics->messages, "note: too many errors; stopping\n");
+    if (severity == SEVERITY_ERROR && diagnostics->error_count >= DIAGNOSTIC_ERROR_LIMIT)
         diagnostics_unwind(diagnostics);
-    }
 }
 
 void diagnostics_fail(Diagnostics *diagnostics, Location location, const char *format, ...)
