@@ -27,6 +27,7 @@ static const Keyword options[] = {
     {"unnamed", PASS_UNNAMED},
     {"leading", PASS_LEADING},
     {"shadow", PASS_SHADOW},
+    {"packed", PASS_PACKED},
     {NULL, 0},
 };
 

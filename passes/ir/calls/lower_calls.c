@@ -1,0 +1,123 @@
+/* The entry points of call lowering, and what it must know of a function before it starts. */
+#include "passes/ir/calls/lowering.h"
+#include "passes/ir/lower_assembly.h"
+
+void interface_start(const CallLowering *lowering, Interface *interface, const Signature *signature,
+                     Location location)
+{
+    Module *module = lowering->function->module;
+    if (signature->function.unsupported)
+        diagnostics_fail(module->diagnostics, location, "the attribute '%s' is not supported",
+                         module_string(module, signature->function.unsupported));
+    interface->signature = signature;
+    interface->convention =
+        convention_for(module, lowering->subtarget, signature, location, lowering->scratch);
+    interface->arguments = assignment_start(&interface->convention);
+    interface->result = assignment_start(&interface->convention);
+    TypeRef result = type_composite(&module->types, signature->type)->members[0];
+    interface->returns_in_memory = !assign_result(&interface->result, result, &signature->result);
+    if (interface->returns_in_memory)
+        assign_argument(&interface->arguments, lowering->address_type, &hidden_result_attributes,
+                        true);
+}
+
+/* Yields whether anything reads the unnamed arguments. */
+static bool survey_function(CallLowering *lowering)
+{
+    Function *function = lowering->function;
+    bool starts_list = false;
+    for (ValueRef value = 1; value < function->node_count; value++) {
+        const Node *node = node_at(function, value);
+        if (!node->block)
+            continue;
+        starts_list |= node->op == OP_VA_START;
+        if (node->op == OP_ALLOCA || node->op == OP_STACK_RESTORE)
+            function->frame.has_dynamic_allocation = true;
+        if (node->op != OP_CALL)
+            continue;
+        if (node->call->signature.function.flags & ATTRIBUTE_RETURNS_TWICE)
+            function->frame.calls_returns_twice = true;
+        if (node->call->tail == TAIL_ALLOWED && lowering->optimise)
+            duplicate_return_after(lowering, value);
+    }
+    return starts_list;
+}
+
+CallLowering *lower_parameters(Function *function, Subtarget *subtarget, bool optimise,
+                               Arena *scratch)
+{
+    int64_t alignment = subtarget_setting(subtarget, SETTING_STACK_ALIGNMENT)->number;
+    CallLowering *lowering = ARENA_NEW(scratch, CallLowering, 1);
+    *lowering = (CallLowering){.function = function,
+                               .subtarget = subtarget,
+                               .scratch = scratch,
+                               .optimise = optimise,
+                               .address_type = subtarget->address_type,
+                               .stack_alignment = (uint64_t)MAXIMUM(alignment, 1)};
+    const Symbol *symbol = symbol_at(function->module, function->symbol);
+    interface_start(lowering, &lowering->own, &symbol->signature, symbol->location);
+    function->frame.convention = lowering->own.convention.index;
+
+    bool starts_list = survey_function(lowering);
+    Builder builder = builder_before(function, block_at(function, ENTRY_BLOCK)->first);
+    builder.location = symbol->location;
+    receive_parameters(lowering, &builder);
+    if (starts_list && lowering->own.convention.variadic)
+        save_unnamed_registers(lowering, &builder);
+    return lowering;
+}
+
+bool needs_call_lowering(const Node *node)
+{
+    switch (node->op) {
+    case OP_CALL:
+    case OP_RETURN:
+    case OP_INLINE_ASM:
+        return !node->call || !node->call->placement;
+    case OP_VA_START:
+    case OP_VA_COPY:
+    case OP_VA_ARG:
+    case OP_STACK_SAVE:
+    case OP_STACK_RESTORE:
+    case OP_ALLOCA:
+        return true;
+    default:
+        return false;
+    }
+}
+
+void lower_call_node(CallLowering *lowering, ValueRef value)
+{
+    Function *function = lowering->function;
+    const Node *node = node_at(function, value);
+    Builder builder = builder_before(function, value);
+    switch (node->op) {
+    case OP_CALL:
+        lower_call(lowering, value);
+        break;
+    case OP_RETURN:
+        lower_return(lowering, value);
+        break;
+    case OP_INLINE_ASM:
+        lower_inline_assembly(function, lowering->subtarget, value);
+        break;
+    case OP_VA_START:
+        lower_va_start(lowering, value);
+        break;
+    case OP_VA_COPY:
+        lower_va_copy(lowering, value);
+        break;
+    case OP_VA_ARG:
+        lower_va_arg(lowering, value);
+        break;
+    case OP_STACK_SAVE:
+        node_replace(function, value, get_stack_pointer(lowering, &builder));
+        break;
+    case OP_STACK_RESTORE:
+        set_stack_pointer(lowering, &builder, node_operand(function, node, 0));
+        node_erase(function, value);
+        break;
+    default:
+        lower_dynamic_alloca(lowering, value);
+    }
+}

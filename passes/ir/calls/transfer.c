@@ -1,0 +1,177 @@
+/* Each `receive_` function undoes the `send_` of the same name. Memory is little-endian. */
+#include "passes/ir/calls/transfer.h"
+
+Memory memory_at(Builder *builder, Memory memory, int64_t offset)
+{
+    uint64_t both = memory.alignment | (uint64_t)offset;
+    return (Memory){.address = build_offset(builder, memory.address, offset),
+                    .alignment = both & -both};
+}
+
+Memory new_local(Function *function, uint64_t size, uint64_t alignment)
+{
+    StackSlot slot = {
+        .kind = SLOT_LOCAL, .alignment = (uint32_t)alignment, .size = {.fixed = (int64_t)size}};
+    TypeRef address_type = layout_address_type(&function->module->layout);
+    return (Memory){.address = constant_slot(function, address_type, slot_create(function, slot)),
+                    .alignment = alignment};
+}
+
+ValueRef load_from(Builder *builder, TypeRef type, Memory memory)
+{
+    return build_load(builder, type, memory.address, memory.alignment);
+}
+
+void store_to(Builder *builder, ValueRef value, Memory memory)
+{
+    build_store(builder, value, memory.address, memory.alignment);
+}
+
+void send_in_register(Sender *sender, ValueRef value, Register reg)
+{
+    ARRAY_PUSH(sender->assignment->convention->arena, &sender->operands, value);
+    ARRAY_PUSH(sender->builder->function->arena, &sender->places, (Place){.reg = reg});
+}
+
+ValueRef build_placed(Sender *sender, Opcode op, TypeRef type, Call call, Placement placement)
+{
+    Function *function = sender->builder->function;
+    ValueRef value =
+        build_node(sender->builder, op, type, sender->operands.items, sender->operands.count);
+    placement.operands = sender->places.items;
+    placement.convention = sender->assignment->convention->index;
+    call.placement = arena_copy(function->arena, &placement, sizeof placement);
+    call.signature.parameters = NULL;
+    node_at(function, value)->call = arena_copy(function->arena, &call, sizeof call);
+    return value;
+}
+
+static Memory word_on_stack(Builder *builder, Memory stack, const Piece *piece, uint32_t word)
+{
+    uint64_t distance = (word - piece->registers.count) * bytes_in(piece->carrier);
+    return memory_at(builder, stack, (int64_t)(piece->stack_offset + distance));
+}
+
+static ValueRef *new_words(const Assignment *assignment, const Piece *piece)
+{
+    return arena_allocate(assignment->convention->arena, piece->word_count * sizeof(ValueRef));
+}
+
+static void send_piece(Sender *sender, const Piece *piece, ValueRef value, Opcode extension)
+{
+    Builder *builder = sender->builder;
+    const Assignment *assignment = sender->assignment;
+    if (!piece->registers.count) {
+        TypeRef type = value_type(builder->function, value);
+        if (type == TYPE_I1 || (extension != OP_ANYEXT && type_is_integer(type))) {
+            TypeRef filled = type_integer((unsigned)piece->stack_size * CHAR_BIT);
+            split_into_words(builder, value, extension, filled, &value, 1);
+        }
+        store_to(builder, value, memory_at(builder, sender->stack, (int64_t)piece->stack_offset));
+        return;
+    }
+    ValueRef *words = new_words(assignment, piece);
+    split_into_words(builder, value, extension, piece->carrier, words, piece->word_count);
+    for (uint32_t i = 0; i < piece->word_count; i++) {
+        if (i < piece->registers.count)
+            send_in_register(sender, words[i],
+                             assignment->registers.items[piece->registers.first + i]);
+        else
+            store_to(builder, words[i], word_on_stack(builder, sender->stack, piece, i));
+    }
+}
+
+static ValueRef receive_piece(Builder *builder, const Assignment *assignment, const Piece *piece,
+                              Opcode extension, const ValueRef *held, Memory stack)
+{
+    TypeRef type =
+        piece->referent_count ? assignment->convention->subtarget->address_type : piece->type;
+    if (!piece->registers.count) {
+        Memory memory = memory_at(builder, stack, (int64_t)piece->stack_offset);
+        bool is_whole = bits_in(type) % CHAR_BIT == 0;
+        TypeRef stored = is_whole ? type : type_integer((unsigned)bytes_in(type) * CHAR_BIT);
+        ValueRef loaded = load_from(builder, stored, memory);
+        return join_words(builder, type, OP_ANYEXT, &loaded, 1);
+    }
+    ValueRef *words = new_words(assignment, piece);
+    for (uint32_t i = 0; i < piece->word_count; i++) {
+        words[i] = i < piece->registers.count ? held[piece->registers.first + i]
+                                              : load_from(builder, piece->carrier,
+                                                          word_on_stack(builder, stack, piece, i));
+    }
+    return join_words(builder, type, extension, words, piece->word_count);
+}
+
+static int64_t referent_stride(const Assignment *assignment, const Piece *piece)
+{
+    const Convention *convention = assignment->convention;
+    if (type_is_scalable(piece->type))
+        diagnostics_fail(convention->module->diagnostics, convention->location,
+                         "a scalable vector cannot be passed by reference");
+    return layout_size(&convention->module->layout, piece->type).fixed;
+}
+
+void send_argument(Sender *sender, const Argument *argument, ValueRef value)
+{
+    Builder *builder = sender->builder;
+    const Assignment *assignment = sender->assignment;
+    const Convention *convention = assignment->convention;
+    IndexArray scalars = {0};
+    take_apart(builder, value, &scalars, convention->arena);
+    for (uint32_t i = 0; i < scalars.count;) {
+        const Piece *piece = &assignment->pieces.items[argument->pieces.first + i];
+        if (!piece->referent_count) {
+            send_piece(sender, piece, scalars.items[i++], extension_of(argument->attributes));
+            continue;
+        }
+        int64_t stride = referent_stride(assignment, piece);
+        Memory copy = new_local(builder->function, (uint64_t)stride * piece->referent_count,
+                                argument_alignment(convention, piece->type));
+        for (uint32_t member = 0; member < piece->referent_count; member++)
+            store_to(builder, scalars.items[i++], memory_at(builder, copy, stride * member));
+        send_piece(sender, piece, copy.address, OP_ANYEXT);
+    }
+}
+
+ValueRef receive_argument(Builder *builder, const Assignment *assignment, const Argument *argument,
+                          TypeRef type, const ValueRef *held, Memory stack)
+{
+    const Convention *convention = assignment->convention;
+    ValueRef *scalars = ARENA_NEW(convention->arena, ValueRef, argument->pieces.count);
+    for (uint32_t i = 0; i < argument->pieces.count;) {
+        const Piece *piece = &assignment->pieces.items[argument->pieces.first + i];
+        ValueRef value = receive_piece(builder, assignment, piece,
+                                       extension_of(argument->attributes), held, stack);
+        if (!piece->referent_count) {
+            scalars[i++] = value;
+            continue;
+        }
+        int64_t stride = referent_stride(assignment, piece);
+        Memory copy = {.address = value, .alignment = argument_alignment(convention, piece->type)};
+        for (uint32_t member = 0; member < piece->referent_count; member++)
+            scalars[i++] =
+                load_from(builder, piece->type, memory_at(builder, copy, stride * member));
+    }
+    return put_together(builder, type, &(const ValueRef *){scalars});
+}
+
+void store_result(Builder *builder, const Assignment *assignment, ValueRef value, Memory memory)
+{
+    IndexArray scalars = {0};
+    take_apart(builder, value, &scalars, assignment->convention->arena);
+    for (uint32_t i = 0; i < scalars.count; i++)
+        store_to(builder, scalars.items[i],
+                 memory_at(builder, memory, (int64_t)assignment->pieces.items[i].offset));
+}
+
+ValueRef load_result(Builder *builder, const Assignment *assignment, TypeRef type, Memory memory)
+{
+    uint32_t count = assignment->pieces.count;
+    ValueRef *scalars = ARENA_NEW(assignment->convention->arena, ValueRef, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const Piece *piece = &assignment->pieces.items[i];
+        scalars[i] =
+            load_from(builder, piece->type, memory_at(builder, memory, (int64_t)piece->offset));
+    }
+    return put_together(builder, type, &(const ValueRef *){scalars});
+}

@@ -1,0 +1,199 @@
+/* Measures instructions, and lengthens the branches that might not reach. */
+#include "passes/machine/layout/ranges.h"
+
+#include "runtime/ir/module.h"
+#include "runtime/machine/assembly.h"
+#include "runtime/support/bits.h"
+
+static const int64_t ANY_DISTANCE = INT64_MAX / 4;
+
+/* Forms nest only as deeply as the rules built them. */
+static uint32_t find_in_operands(const TargetTables *tables, uint32_t row, MachineOperand *operand,
+                                 MachineOperandKind kind, Reference *references, uint32_t count)
+{
+    EACH_RECORD(OperandInfo, info, tables->operands, tables->instructions.items[row].operands) {
+        if (operand->kind == MACHINE_FORM && operand->form) {
+            count = find_in_operands(tables, operand->form, operand + 1, kind, references, count);
+        } else if (operand->kind == kind && count < OPERAND_LIMIT) {
+            bool is_limited = info->reach_back || info->reach_ahead;
+            references[count++] =
+                (Reference){.operand = operand,
+                            .back = is_limited ? info->reach_back : -ANY_DISTANCE,
+                            .ahead = is_limited ? info->reach_ahead : ANY_DISTANCE};
+        }
+        operand += 1 + operand->span;
+    }
+    return count;
+}
+
+uint32_t find_references(const MachineFunction *machine, const MachineInstruction *instruction,
+                         MachineOperandKind kind, Reference references[OPERAND_LIMIT])
+{
+    if (instruction->opcode != MACHINE_TARGET)
+        return 0;
+    return find_in_operands(machine->tables, instruction->instruction, instruction->operands, kind,
+                            references, 0);
+}
+
+int64_t worst_size(const Ranges *ranges, const MachineInstruction *instruction)
+{
+    const MachineFunction *machine = ranges->machine;
+    if (instruction->opcode == MACHINE_INLINE_ASM)
+        return instruction->placement->assembly->size;
+    if (instruction->opcode == MACHINE_POOL_ENTRY)
+        return machine->literals.items[instruction->operands->literal].size;
+    const InstructionInfo *instructions = machine->tables->instructions.items;
+    const InstructionInfo *info = &instructions[instruction->instruction];
+    int64_t size = info->size + (info->effect == OP_BRANCH ? 2 * ranges->jump_size : 0);
+    EACH_OPERAND(operand, instruction) {
+        if (operand->kind == MACHINE_FORM)
+            size += instructions[operand->form].size;
+    }
+    return size;
+}
+
+BlockRef append_new_block(Ranges *ranges)
+{
+    MachineFunction *machine = ranges->machine;
+    BlockRef ref = machine_block_create(machine);
+    machine_block(machine, ref)->frequency =
+        machine_block(machine, ARRAY_LAST(&ranges->order))->frequency;
+    ARRAY_PUSH(machine->arena, &ranges->order, ref);
+    return ref;
+}
+
+void adopt_new_order(Ranges *ranges)
+{
+    MachineFunction *machine = ranges->machine;
+    machine->order.items = ranges->order.items;
+    machine->order.count = ranges->order.count;
+    machine->order.capacity = ranges->order.capacity;
+    ranges->order = (IndexArray){0};
+}
+
+static int64_t block_size(const Ranges *ranges, const MachineBlock *block)
+{
+    int64_t size = 0;
+    ARRAY_EACH(MachineInstruction, instruction, &block->instructions)
+        size += worst_size(ranges, instruction);
+    bool is_pool = size && block->instructions.items->opcode == MACHINE_POOL_ENTRY;
+    return size + (is_pool ? POOL_PADDING : 0);
+}
+
+static bool reaches(const Reference *reference, int64_t distance)
+{
+    return reference->back <= distance && distance <= reference->ahead;
+}
+
+static InstructionArray *last_instructions(const Ranges *ranges)
+{
+    return &machine_block(ranges->machine, ARRAY_LAST(&ranges->order))->instructions;
+}
+
+static _Noreturn void fail_too_far(const MachineFunction *machine)
+{
+    const Module *module = machine->source->module;
+    diagnostics_fail(module->diagnostics, symbol_at(module, machine->source->symbol)->location,
+                     "this function is too large for the target's jumps");
+}
+
+static void put_far_jump(const Ranges *ranges, BlockRef target, int64_t distance)
+{
+    InstructionArray *out = last_instructions(ranges);
+    expand_jump(ranges->expander, out, target);
+    Reference references[OPERAND_LIMIT];
+    if (find_references(ranges->machine, &ARRAY_LAST(out), MACHINE_BLOCK, references) &&
+        !(reaches(references, distance) && reaches(references, distance - 3 * ranges->jump_size)))
+        fail_too_far(ranges->machine);
+}
+
+/* The branch, which ends the new order so far, comes to skip a jump or to go to one. */
+static void lengthen_branch(Ranges *ranges, int64_t distance)
+{
+    MachineFunction *machine = ranges->machine;
+    BlockRef source = ARRAY_LAST(&ranges->order);
+    MachineInstruction *branch = &ARRAY_LAST(last_instructions(ranges));
+    MachineOperand *label = branch_target(branch);
+    BlockRef target = label->block;
+    if (branch_is_invertible(machine, branch)) {
+        branch_invert(machine, branch);
+        put_far_jump(ranges, target, distance);
+        label->block = append_new_block(ranges);
+        return;
+    }
+    label->block = append_new_block(ranges);
+    put_far_jump(ranges, target, distance);
+    BlockRef rest = append_new_block(ranges);
+    expand_jump(ranges->expander, &machine_block(machine, source)->instructions, rest);
+}
+
+/* Moves the block to the new order; a branch that is lengthened splits it. */
+static void settle_block(Ranges *ranges, BlockRef ref, const int64_t *starts)
+{
+    MachineFunction *machine = ranges->machine;
+    InstructionArray all = machine_block(machine, ref)->instructions;
+    machine_block(machine, ref)->instructions = (InstructionArray){0};
+    ARRAY_PUSH(machine->arena, &ranges->order, ref);
+    int64_t position = starts[ref];
+    ARRAY_EACH(MachineInstruction, instruction, &all) {
+        ARRAY_PUSH(machine->arena, last_instructions(ranges), *instruction);
+        Reference references[OPERAND_LIMIT];
+        if (find_references(machine, instruction, MACHINE_BLOCK, references)) {
+            int64_t distance = starts[references->operand->block] - position;
+            if (!reaches(references, distance) && machine_effect(machine, instruction) != OP_BRANCH)
+                fail_too_far(machine);
+            if (!reaches(references, distance))
+                lengthen_branch(ranges, distance);
+        }
+        position += worst_size(ranges, instruction);
+    }
+}
+
+/* The shortest reach of any label in the block, in either direction. */
+static int64_t least_reach(const MachineFunction *machine, const MachineBlock *block)
+{
+    int64_t least = ANY_DISTANCE;
+    ARRAY_EACH(MachineInstruction, instruction, &block->instructions) {
+        Reference references[OPERAND_LIMIT];
+        Opcode effect = machine_effect(machine, instruction);
+        if ((effect == OP_BRANCH || effect == OP_JUMP) &&
+            find_references(machine, instruction, MACHINE_BLOCK, references))
+            least = MINIMUM(least, MINIMUM(-references->back, references->ahead));
+    }
+    return least;
+}
+
+static void lengthen_branches(Ranges *ranges)
+{
+    MachineFunction *machine = ranges->machine;
+    int64_t *starts = ARENA_NEW(machine->arena, int64_t, machine->blocks.count);
+    int64_t size = 0;
+    ARRAY_EACH(BlockRef, ref, &machine->order) {
+        starts[*ref] = size;
+        size += block_size(ranges, machine_block(machine, *ref));
+    }
+    ARRAY_EACH(BlockRef, ref, &machine->order) {
+        if (least_reach(machine, machine_block(machine, *ref)) < size)
+            settle_block(ranges, *ref, starts);
+        else
+            ARRAY_PUSH(machine->arena, &ranges->order, *ref);
+    }
+    adopt_new_order(ranges);
+}
+
+void settle_ranges(MachineFunction *machine, Expander *expander)
+{
+    if (machine->order.count == 1 && !machine->literals.count)
+        return;
+    Ranges ranges = {.machine = machine, .expander = expander};
+    InstructionArray jump = {0};
+    expand_jump(expander, &jump, machine->order.items[0]);
+    int64_t jump_size = 0;
+    ARRAY_EACH(MachineInstruction, instruction, &jump)
+        jump_size += worst_size(&ranges, instruction);
+    ranges.jump_size = jump_size;
+
+    if (machine->literals.count)
+        place_literals(&ranges);
+    lengthen_branches(&ranges);
+}
