@@ -86,9 +86,12 @@ ValueRef make(Normaliser *normaliser, Recipe recipe)
         build_node(&builder, recipe.op, recipe.type, recipe.operands, count_operands(&recipe));
     node_at(function, value)->detail_type = recipe.detail_type;
 
+    ValueRef outer_position = normaliser->position;
+    normaliser->position = value;
     normaliser->nesting++;
     ValueRef result = settle(normaliser, value);
     normaliser->nesting--;
+    normaliser->position = outer_position;
     if (result == value && is_allowed(normaliser, value)) {
         /* In case the rule ends without using it. */
         ARRAY_PUSH(normaliser->scratch, &normaliser->released, value);
