@@ -14,7 +14,7 @@ static ValueRef widen_float(Builder *builder, ValueRef number, TypeRef type)
         return build_conversion(builder, OP_FPEXT, widen_brain_float(builder, number), type);
     TypeRef next = SCALAR_TYPE(KIND_FLOAT, 2 * type_width(from));
     if (next == type)
-        return NO_VALUE;
+        return from == TYPE_F16 ? widen_half(builder, number) : NO_VALUE;
     return build_conversion(builder, OP_FPEXT, build_conversion(builder, OP_FPEXT, number, next),
                             type);
 }
@@ -39,10 +39,11 @@ static ValueRef round_to_odd_float(Builder *builder, ValueRef number)
 
 static ValueRef narrow_float(Builder *builder, ValueRef number, TypeRef type)
 {
-    if (value_type(builder->function, number) == TYPE_F32)
-        return type == TYPE_BF16 ? round_to_brain_float(builder, number) : NO_VALUE;
     if (!is_half(type))
         return NO_VALUE;
+    if (value_type(builder->function, number) == TYPE_F32)
+        return type == TYPE_BF16 ? round_to_brain_float(builder, number)
+                                 : round_to_half(builder, number);
     return build_conversion(builder, OP_FPTRUNC, round_to_odd_float(builder, number), type);
 }
 

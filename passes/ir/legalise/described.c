@@ -27,7 +27,7 @@ static ValueRef exponent_as_int(Legaliser *legaliser, ValueRef exponent)
 {
     Builder *builder = &legaliser->builder;
     TypeRef type = c_int_type(legaliser->address_type);
-    if (resolved_type(legaliser, exponent) > type) {
+    if (type_of(legaliser, exponent) > type) {
         int64_t greatest = (int64_t)low_mask(type_width(type) - 1);
         exponent = compute_with(builder, OP_SMIN, exponent, greatest);
         exponent = compute_with(builder, OP_SMAX, exponent, -greatest - 1);
@@ -41,7 +41,7 @@ static ValueRef routine_argument(Legaliser *legaliser, uint32_t index)
     ValueRef operand = root_operand(legaliser, index);
     if (index && opcode_info[legaliser->node->op].shape == SHAPE_SCALING)
         return exponent_as_int(legaliser, operand);
-    if (is_soft_half(legaliser, resolved_type(legaliser, operand)))
+    if (is_soft_half(legaliser, type_of(legaliser, operand)))
         return compute_resize(builder, OP_ZEXT, compute_bits(builder, operand),
                               c_int_type(legaliser->address_type));
     return operand;

@@ -3,7 +3,9 @@
 #include "passes/ir/compute.h"
 #include "runtime/ir/soft_float.h"
 
-enum { BRAIN_FLOAT_SHIFT = 16 };
+/* How much wider a float is than a half or a bfloat, and how much wider its fraction than a
+ * half's. */
+enum { HALF_SHIFT = 16, HALF_FRACTION_SHIFT = 13 };
 
 static unsigned exponent_width(TypeRef type)
 {
@@ -109,11 +111,79 @@ ValueRef integer_part_of_float(Builder *builder, ValueRef number, TypeRef type)
     return compute_negation_if(builder, sign, magnitude);
 }
 
+static int64_t infinity_bits(TypeRef type)
+{
+    return infinite_exponent(type) << float_fraction_width(type);
+}
+
+ValueRef widen_half(Builder *builder, ValueRef number)
+{
+    unsigned fraction = float_fraction_width(TYPE_F32);
+    ValueRef bits = compute_resize(builder, OP_ZEXT, compute_bits(builder, number), TYPE_I32);
+    ValueRef magnitude = compute_with(builder, OP_AND, bits, INT16_MAX);
+    ValueRef aligned = compute_with(builder, OP_SHL, magnitude, HALF_FRACTION_SHIFT);
+
+    /* A subnormal moves up until its leading one is where the exponent begins. */
+    ValueRef shift = compute_with(builder, OP_SUB, compute_unary(builder, OP_CTLZ, aligned),
+                                  exponent_width(TYPE_F32));
+    shift = compute_with(builder, OP_SMAX, shift, 0);
+    ValueRef exponent = compute_with(builder, OP_ADD, compute_negation(builder, shift),
+                                     exponent_bias(TYPE_F32) - exponent_bias(TYPE_F16));
+    ValueRef result = compute(builder, OP_SHL, aligned, shift);
+    result = compute(builder, OP_ADD, result, compute_with(builder, OP_SHL, exponent, fraction));
+
+    ValueRef is_finite = compute_with(builder, OP_ULT, magnitude, infinity_bits(TYPE_F16));
+    result = compute_select(builder, is_finite, result,
+                            compute_with(builder, OP_OR, aligned, infinity_bits(TYPE_F32)));
+    result = compute_select(builder, compute_with(builder, OP_EQ, magnitude, 0), magnitude, result);
+    ValueRef sign =
+        compute_with(builder, OP_SHL, compute(builder, OP_XOR, bits, magnitude), HALF_SHIFT);
+    return build_conversion(builder, OP_BITCAST, compute(builder, OP_OR, result, sign), TYPE_F32);
+}
+
+/* The significand of a float that is a subnormal half, in place, with a sticky last bit. */
+static ValueRef denormalise(Builder *builder, ValueRef magnitude, int64_t least_exponent)
+{
+    unsigned fraction = float_fraction_width(TYPE_F32);
+    ValueRef significand = compute_with(builder, OP_AND, magnitude, (int64_t)low_mask(fraction));
+    significand = compute_with(builder, OP_OR, significand, INT64_C(1) << fraction);
+    ValueRef shift = compute_negation(builder, compute_with(builder, OP_LSHR, magnitude, fraction));
+    shift = compute_with(builder, OP_UMIN, compute_with(builder, OP_ADD, shift, least_exponent),
+                         fraction);
+    ValueRef kept = compute(builder, OP_LSHR, significand, shift);
+    ValueRef is_inexact =
+        compute(builder, OP_NE, compute(builder, OP_SHL, kept, shift), significand);
+    return compute(builder, OP_OR, kept, compute_resize(builder, OP_ZEXT, is_inexact, TYPE_I32));
+}
+
+ValueRef round_to_half(Builder *builder, ValueRef number)
+{
+    unsigned fraction = float_fraction_width(TYPE_F32);
+    int64_t rebias = exponent_bias(TYPE_F32) - exponent_bias(TYPE_F16);
+    ValueRef bits = compute_bits(builder, number);
+    ValueRef magnitude = compute_with(builder, OP_AND, bits, INT32_MAX);
+    ValueRef normal = compute_with(builder, OP_SUB, magnitude, rebias << fraction);
+    ValueRef is_normal = compute_with(builder, OP_SGE, normal, INT64_C(1) << fraction);
+    ValueRef result =
+        compute_select(builder, is_normal, normal, denormalise(builder, magnitude, rebias + 1));
+    result = compute_with(builder, OP_UMIN, round_off(builder, result, HALF_FRACTION_SHIFT),
+                          infinity_bits(TYPE_F16));
+
+    ValueRef is_nan = compute_with(builder, OP_UGT, magnitude, infinity_bits(TYPE_F32));
+    ValueRef quiet = compute_bits(builder, constant_quiet_nan(builder->function, TYPE_F16));
+    result =
+        compute_select(builder, is_nan, compute_resize(builder, OP_ZEXT, quiet, TYPE_I32), result);
+    ValueRef sign =
+        compute_with(builder, OP_LSHR, compute_with(builder, OP_AND, bits, INT32_MIN), HALF_SHIFT);
+    result = compute_resize(builder, OP_ZEXT, compute(builder, OP_OR, result, sign), TYPE_I16);
+    return build_conversion(builder, OP_BITCAST, result, TYPE_F16);
+}
+
 ValueRef widen_brain_float(Builder *builder, ValueRef number)
 {
     ValueRef bits = compute_resize(builder, OP_ZEXT, compute_bits(builder, number), TYPE_I32);
-    return build_conversion(builder, OP_BITCAST,
-                            compute_with(builder, OP_SHL, bits, BRAIN_FLOAT_SHIFT), TYPE_F32);
+    return build_conversion(builder, OP_BITCAST, compute_with(builder, OP_SHL, bits, HALF_SHIFT),
+                            TYPE_F32);
 }
 
 ValueRef round_to_brain_float(Builder *builder, ValueRef number)
@@ -121,12 +191,11 @@ ValueRef round_to_brain_float(Builder *builder, ValueRef number)
     unsigned fraction = float_fraction_width(TYPE_F32);
     ValueRef bits = compute_bits(builder, number);
     ValueRef magnitude = compute_with(builder, OP_AND, bits, INT32_MAX);
-    ValueRef is_nan =
-        compute_with(builder, OP_UGT, magnitude, infinite_exponent(TYPE_F32) << fraction);
+    ValueRef is_nan = compute_with(builder, OP_UGT, magnitude, infinity_bits(TYPE_F32));
     ValueRef quiet = compute_with(builder, OP_OR, bits, INT64_C(1) << (fraction - 1));
-    quiet = compute_with(builder, OP_LSHR, quiet, BRAIN_FLOAT_SHIFT);
+    quiet = compute_with(builder, OP_LSHR, quiet, HALF_SHIFT);
     /* Only a NaN could carry into the sign. */
-    bits = compute_select(builder, is_nan, quiet, round_off(builder, bits, BRAIN_FLOAT_SHIFT));
+    bits = compute_select(builder, is_nan, quiet, round_off(builder, bits, HALF_SHIFT));
     return build_conversion(builder, OP_BITCAST, compute_resize(builder, OP_ZEXT, bits, TYPE_I16),
                             TYPE_BF16);
 }

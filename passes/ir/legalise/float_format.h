@@ -13,7 +13,9 @@ ValueRef constant_quiet_nan(Function *function, TypeRef type);
 ValueRef assemble_float(Builder *builder, ValueRef integer, bool is_signed, TypeRef type);
 ValueRef integer_part_of_float(Builder *builder, ValueRef number, TypeRef type);
 
-/* A bfloat is the upper half of a float. */
+/* Between a float and a half or a bfloat. */
+ValueRef widen_half(Builder *builder, ValueRef number);
+ValueRef round_to_half(Builder *builder, ValueRef number);
 ValueRef widen_brain_float(Builder *builder, ValueRef number);
 ValueRef round_to_brain_float(Builder *builder, ValueRef number);
 

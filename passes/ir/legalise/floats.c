@@ -31,7 +31,7 @@ static ValueRef compute_in_wider_type(Legaliser *legaliser)
     ValueRef operands[3];
     for (uint32_t i = 0; i < node->operand_count; i++) {
         operands[i] = root_operand(legaliser, i);
-        if (type_is_float(resolved_type(legaliser, operands[i])))
+        if (type_is_float(type_of(legaliser, operands[i])))
             operands[i] = build_conversion(builder, OP_FPEXT, operands[i], wide);
     }
     ValueRef result = build_node(builder, node->op, node->type == TYPE_I1 ? TYPE_I1 : wide,

@@ -62,9 +62,9 @@ static inline ValueRef root_operand(const Legaliser *legaliser, uint32_t index)
     return node_operand(legaliser->function, legaliser->node, index);
 }
 
-static inline TypeRef resolved_type(const Legaliser *legaliser, ValueRef value)
+static inline TypeRef type_of(const Legaliser *legaliser, ValueRef value)
 {
-    return value_type(legaliser->function, value_resolve(legaliser->function, value));
+    return value_type(legaliser->function, value);
 }
 
 static inline void replace_root(Legaliser *legaliser, ValueRef replacement)

@@ -159,7 +159,7 @@ static void store_piece(Legaliser *legaliser, ValueRef value, unsigned start, un
 
 static void store_words(Legaliser *legaliser, Words words)
 {
-    unsigned word_width = type_width(resolved_type(legaliser, words.items[0]));
+    unsigned word_width = type_width(type_of(legaliser, words.items[0]));
     for (unsigned start = 0; start < memory_width(legaliser); start += word_width)
         store_piece(legaliser, words.items[start / word_width], start,
                     MINIMUM(word_width, memory_width(legaliser) - start));
@@ -206,7 +206,7 @@ static void store_another_way(Legaliser *legaliser, ValueRef value)
 void legalise_store(Legaliser *legaliser)
 {
     ValueRef value = root_operand(legaliser, 0);
-    TypeRef type = resolved_type(legaliser, value);
+    TypeRef type = type_of(legaliser, value);
     if (!is_legal_type(legaliser, type))
         store_words(legaliser, words_of(legaliser, value));
     else if (type_is_float(type))

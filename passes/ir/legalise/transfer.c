@@ -5,7 +5,7 @@
 
 static ValueRef filler(Legaliser *legaliser, ValueRef top, Opcode extension)
 {
-    TypeRef type = resolved_type(legaliser, top);
+    TypeRef type = type_of(legaliser, top);
     if (extension == OP_SEXT)
         return compute_sign(&legaliser->builder, top);
     return extension == OP_ZEXT ? constant_zero(legaliser->function, type)

@@ -61,7 +61,7 @@ void retire_root(Legaliser *legaliser)
 
 void define_words(Legaliser *legaliser, Words words)
 {
-    if (words.count == 1 && resolved_type(legaliser, words.items[0]) == legaliser->node->type) {
+    if (words.count == 1 && type_of(legaliser, words.items[0]) == legaliser->node->type) {
         replace_root(legaliser, words.items[0]);
         return;
     }
@@ -141,7 +141,7 @@ ValueRef extend_word(Legaliser *legaliser, ValueRef word, unsigned width, Opcode
         return word;
     if (extension == OP_ZEXT)
         return compute_with(builder, OP_AND, word, (int64_t)low_mask(width));
-    TypeRef type = resolved_type(legaliser, word);
+    TypeRef type = type_of(legaliser, word);
     uint64_t bits = 0;
     if (!value_is_constant(legaliser->function, word, &bits) &&
         target_covers(legaliser->subtarget,
@@ -165,7 +165,7 @@ void define_truncated(Legaliser *legaliser, ValueRef wide)
 {
     TypeRef type = legaliser->node->type;
     if (word_count_of(legaliser, type) == 1 &&
-        resolved_type(legaliser, wide) == word_type_of(legaliser, type))
+        type_of(legaliser, wide) == word_type_of(legaliser, type))
         define_words(legaliser, words_of(legaliser, wide));
     else
         replace_root(legaliser, compute_resize(&legaliser->builder, OP_ANYEXT, wide, type));
