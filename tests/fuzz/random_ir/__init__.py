@@ -1,0 +1,1 @@
+"""Seeded random programs of LLVM IR, with no undefined or unspecified behaviour."""
