@@ -104,6 +104,7 @@ typedef struct Symbol {
     bool is_thread_local;
     bool is_dso_local;
     bool has_unnamed_address;
+    bool is_implicit; /* an intrinsic that is never declared: each call may give it another type */
     Location location;
     Signature signature;  /* of a function */
     Function *body;       /* of a defined function; of a label, the function that it is in */

@@ -5,7 +5,7 @@
 #include "runtime/ir/module.h"
 
 /* Both fail on the first fault. Lowered IR, whose addresses are integers, is well formed too.
- * The first resets `scratch` as it goes; the second also checks the counts of uses. */
+ * The second also checks the counts of uses. */
 void module_verify(Module *module, Arena *scratch);
 void function_verify(Function *function, Arena *scratch);
 

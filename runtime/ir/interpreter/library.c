@@ -258,9 +258,10 @@ static Opcode reduction_named(const char *name)
         const char *name;
         Opcode op;
     } reductions[] = {
-        {"add", OP_ADD},     {"mul", OP_MUL},          {"and", OP_AND},          {"or", OP_OR},
-        {"xor", OP_XOR},     {"smin", OP_SMIN},        {"smax", OP_SMAX},        {"umin", OP_UMIN},
-        {"umax", OP_UMAX},   {"fadd", OP_FADD},        {"fmul", OP_FMUL},        {"fmin", OP_MINNUM},
+        {"add", OP_ADD},     {"mul", OP_MUL},          {"and", OP_AND},
+        {"or", OP_OR},       {"xor", OP_XOR},          {"smin", OP_SMIN},
+        {"smax", OP_SMAX},   {"umin", OP_UMIN},        {"umax", OP_UMAX},
+        {"fadd", OP_FADD},   {"fmul", OP_FMUL},        {"fmin", OP_MINNUM},
         {"fmax", OP_MAXNUM}, {"fminimum", OP_MINIMUM}, {"fmaximum", OP_MAXIMUM},
     };
     static const char prefix[] = "llvm.vector.reduce.";
@@ -345,7 +346,8 @@ void library_call(Interpreter *interpreter, const LibraryCall *call)
     if (!*function)
         *function = find_function(interpreter, symbol_name(interpreter, call->symbol));
     if (!(*function)->run) {
-        ((*function)->is_reduction ? run_reduction : run_operation)(interpreter, call, (*function)->op);
+        ((*function)->is_reduction ? run_reduction : run_operation)(interpreter, call,
+                                                                    (*function)->op);
         return;
     }
     if (call->result_type != TYPE_VOID && !is_word(interpreter, call->result_type))

@@ -239,7 +239,7 @@ void module_print(Module *module, Text *text, Arena *scratch)
     /* An intrinsic that became an operation is declared where the operation is printed. */
     for (uint32_t i = 0; i < module->symbols.count; i++) {
         const Symbol *symbol = symbol_at(module, symbols[i].symbol);
-        if (symbol->kind != SYMBOL_FUNCTION ||
+        if (symbol->kind != SYMBOL_FUNCTION || symbol->is_implicit ||
             intrinsic_find(string_of_name(&printer, symbol->name)).kind != INTRINSIC_NONE)
             continue;
         text_put_char(text, '\n');

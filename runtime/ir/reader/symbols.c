@@ -137,6 +137,7 @@ static void declare_implicitly(Reader *reader, Symbol *symbol)
         reader_fail(reader, symbol->location, "%s%s is never declared",
                     name.length ? "@" : "this global", name.bytes);
     symbol->kind = SYMBOL_FUNCTION;
+    symbol->is_implicit = true;
     symbol->signature.type = symbol->type;
 }
 

@@ -201,16 +201,32 @@ static void verify_symbol(Verifier *verifier, const Symbol *symbol)
     }
 }
 
+typedef struct Bodies {
+    Module *module;
+    Arena arena; /* reset for each, so that memory does not grow with the module */
+} Bodies;
+
+static void verify_bodies(void *argument)
+{
+    Bodies *bodies = argument;
+    ARRAY_EACH(Symbol *, symbol, &bodies->module->symbols) {
+        if ((*symbol)->kind != SYMBOL_FUNCTION || !(*symbol)->body)
+            continue;
+        arena_reset(&bodies->arena);
+        Verifier verifier = verifier_for((*symbol)->body, &bodies->arena);
+        verify_body(&verifier);
+    }
+}
+
 void module_verify(Module *module, Arena *scratch)
 {
     Verifier constants = verifier_for(module->constants, scratch);
     ARRAY_EACH(Symbol *, symbol, &module->symbols)
         verify_symbol(&constants, *symbol);
-    ARRAY_EACH(Symbol *, symbol, &module->symbols) {
-        if ((*symbol)->kind != SYMBOL_FUNCTION || !(*symbol)->body)
-            continue;
-        arena_reset(scratch);
-        Verifier verifier = verifier_for((*symbol)->body, scratch);
-        verify_body(&verifier);
-    }
+
+    Bodies bodies = {.module = module, .arena.diagnostics = module->diagnostics};
+    bool succeeded = diagnostics_guard(module->diagnostics, verify_bodies, &bodies);
+    arena_free(&bodies.arena);
+    if (!succeeded)
+        diagnostics_unwind(module->diagnostics);
 }
