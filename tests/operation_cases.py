@@ -300,7 +300,8 @@ end:
 """
 
 
-def driver_text(cases):
+def driver_text(cases, numbers=None):
+    """Runs the cases with those numbers, or all of them."""
     tables = {operands: f"@rows{number}"
               for number, operands in enumerate(dict.fromkeys(case.operands for case in cases))}
     text = DRIVER
@@ -309,5 +310,5 @@ def driver_text(cases):
         escaped = "".join(f"\\{byte:02X}" for byte in data)
         text += f'{name} = constant [{len(data)} x i8] c"{escaped}"\n'
     calls = "".join(f"  call void @run(ptr @case{number}, ptr {tables[case.operands]})\n"
-                    for number, case in enumerate(cases))
+                    for number, case in enumerate(cases) if numbers is None or number in numbers)
     return f"{text}\ndefine i32 @main() {{\n{calls}  ret i32 0\n}}\n"
