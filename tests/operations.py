@@ -48,8 +48,9 @@ def run_compiled(scratch, config, type_):
 def run_legalised(scratch, word, type_):
     description = write(scratch / "target.tdesc",
                         f'tdesc 1\nlet Word = {word}\ninclude "minimal.tdesc"\n')
-    cases = cases_of(type_, [])
-    functions = operation_cases.functions_text(cases)
+    cases = cases_of(type_, list(FLOATS))
+    functions = (f'target datalayout = "e-p:{word[1:]}:{word[1:]}"\n' +
+                 operation_cases.functions_text(cases))
     legal = call(BUILD / "isel-opt", f"-target-file={description}", "-I", TESTS,
                  "-I", SOURCE / "tdesc/prelude", "-mtriple=minimal",
                  "-passes=legalize,verify,renormalise,verify",

@@ -43,8 +43,7 @@ typedef struct Legaliser {
     Operation operation;
     Builder builder; /* builds before the root */
 
-    Map words_by_value; /* an index into `words`, plus one */
-    ARRAY(Words) words;
+    Map words_by_value; /* a node in no block whose operands they are, so that they count as used */
     IndexArray retired; /* out of their blocks, but still named by nodes yet to be visited */
     ARRAY(WordPhi) word_phis;
     IndexArray float_phis;

@@ -30,9 +30,10 @@ Words words_of(Legaliser *legaliser, ValueRef value)
 {
     Function *function = legaliser->function;
     value = value_resolve(function, value);
-    uint32_t known = map_get(&legaliser->words_by_value, value);
-    if (known)
-        return legaliser->words.items[known - 1];
+    ValueRef holder = map_get(&legaliser->words_by_value, value);
+    if (holder)
+        return (Words){node_at(function, holder)->operands,
+                       node_at(function, holder)->operand_count};
 
     const Node *node = node_at(function, value);
     TypeRef word_type = word_type_of(legaliser, node->type);
@@ -65,9 +66,10 @@ void define_words(Legaliser *legaliser, Words words)
         replace_root(legaliser, words.items[0]);
         return;
     }
-    ARRAY_PUSH(legaliser->scratch, &legaliser->words, words);
-    map_set(legaliser->scratch, &legaliser->words_by_value, legaliser->value,
-            legaliser->words.count);
+    ValueRef holder =
+        node_create(legaliser->function, OP_COMPOSE, TYPE_VOID, words.items, words.count);
+    ARRAY_PUSH(legaliser->scratch, &legaliser->retired, holder);
+    map_set(legaliser->scratch, &legaliser->words_by_value, legaliser->value, holder);
     retire_root(legaliser);
 }
 
@@ -154,9 +156,9 @@ ValueRef extend_word(Legaliser *legaliser, ValueRef word, unsigned width, Opcode
 ValueRef extend_value(Legaliser *legaliser, ValueRef value, Opcode extension, TypeRef type)
 {
     value = value_resolve(legaliser->function, value);
-    uint32_t known = map_get(&legaliser->words_by_value, value);
-    if (known && type <= legaliser->widest_integer && is_legal_type(legaliser, type))
-        value = extend_word(legaliser, legaliser->words.items[known - 1].items[0],
+    if (map_get(&legaliser->words_by_value, value) && type <= legaliser->widest_integer &&
+        is_legal_type(legaliser, type))
+        value = extend_word(legaliser, words_of(legaliser, value).items[0],
                             type_width(value_type(legaliser->function, value)), extension);
     return compute_resize(&legaliser->builder, extension, value, type);
 }
