@@ -101,7 +101,8 @@ def whole_file_cases():
     yield case("UTF-16", HEADING.encode("utf-16"),
                "1:1: error: this file is UTF-16; save it as UTF-8")
     yield case("UTF-16 with no mark", HEADING.encode("utf-16-le"),
-               "1:2: error: a description cannot hold a NUL byte; is this file UTF-16, or not text?")
+               "1:2: error: a description cannot hold a NUL byte; "
+               "is this file UTF-16, or not text?")
     yield case("a file that ends in a string", 'tdesc 1\nlet s = "ab',
                "2:10: error: this string is not closed")
     yield case("deep brackets", "tdesc 1\nlet n = " + "(" * 100_000,
