@@ -112,3 +112,16 @@ void erase_dead_nodes(Function *function, Arena *scratch)
     for (uint32_t i = 0; i < dead_count; i++)
         node_erase(function, doubtful.items[i]);
 }
+
+void erase_unused_operations(Function *function, IndexArray *values, Arena *scratch)
+{
+    while (values->count) {
+        ValueRef value = ARRAY_POP(values);
+        const Node *node = node_at(function, value);
+        if (node->use_count || !node->block || !opcode_has(node->op, PROPERTY_PURE))
+            continue;
+        for (uint32_t i = 0; i < node->operand_count; i++)
+            ARRAY_PUSH(scratch, values, node_operand(function, node, i));
+        node_erase(function, value);
+    }
+}

@@ -11,4 +11,8 @@ void remove_unreachable_blocks(Function *function, const Cfg *cfg);
 /* Erases each node that no effect depends on, cycles of phis included. */
 void erase_dead_nodes(Function *function, Arena *scratch);
 
+/* Erases each of the values that is pure and unused, and likewise their operands in turn. Leaves
+ * the list empty. */
+void erase_unused_operations(Function *function, IndexArray *values, Arena *scratch);
+
 #endif

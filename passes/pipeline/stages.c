@@ -5,6 +5,7 @@
 #include "passes/ir/legalise/legalise.h"
 #include "passes/ir/lower/lower.h"
 #include "passes/ir/normalise.h"
+#include "passes/ir/optimise/optimise.h"
 #include "passes/machine/allocate.h"
 #include "passes/machine/layout/layout.h"
 #include "passes/machine/select.h"
@@ -20,12 +21,20 @@ static bool optimises(const FunctionJob *job)
     return !option_is(job->options, OPTION_LEVEL, "0") && !has_attribute(job, ATTRIBUTE_OPTNONE);
 }
 
-static Cfg keep_reachable_blocks(Function *function, Arena *arena)
+/* Also removes the blocks that cannot be reached. */
+static Cfg *analyse(FunctionJob *job, Analysis wanted)
 {
-    Cfg cfg = {0};
-    cfg_compute_order(&cfg, function, arena);
-    remove_unreachable_blocks(function, &cfg);
-    return cfg;
+    static void (*const steps[])(Cfg *, const Function *,
+                                 Arena *) = {[ANALYSIS_ORDER] = cfg_compute_order,
+                                             [ANALYSIS_DOMINATORS] = cfg_compute_dominators,
+                                             [ANALYSIS_LOOPS] = cfg_compute_loops,
+                                             [ANALYSIS_FREQUENCIES] = cfg_compute_frequencies};
+    while (job->analysis < wanted) {
+        steps[++job->analysis](&job->cfg, job->function, job->function->arena);
+        if (job->analysis == ANALYSIS_ORDER)
+            remove_unreachable_blocks(job->function, &job->cfg);
+    }
+    return &job->cfg;
 }
 
 static void run_verify(FunctionJob *job)
@@ -35,7 +44,7 @@ static void run_verify(FunctionJob *job)
 
 static void run_dce(FunctionJob *job)
 {
-    keep_reachable_blocks(job->function, job->scratch);
+    analyse(job, ANALYSIS_ORDER);
     erase_dead_nodes(job->function, job->scratch);
 }
 
@@ -44,14 +53,32 @@ static void run_lower(FunctionJob *job)
     if (!job->is_lowered)
         lower_function(job->function, job->subtarget, job->scratch);
     job->is_lowered = true;
+    job->analysis = ANALYSIS_NONE;
 }
 
 static void run_normalise(FunctionJob *job)
 {
-    Cfg cfg = keep_reachable_blocks(job->function, job->scratch);
-    cfg_compute_dominators(&cfg, job->function, job->scratch);
     NormaliseOptions options = {.subtarget = job->subtarget, .keep_legal = job->is_legal};
-    normalise_function(job->function, &cfg, options, job->scratch);
+    normalise_function(job->function, analyse(job, ANALYSIS_DOMINATORS), options, job->scratch);
+}
+
+static void run_tidy(FunctionJob *job)
+{
+    if (!optimises(job) || job->is_legal)
+        return;
+    split_branches(job->function);
+    tidy_control_flow(job->function, &job->cfg, job->function->arena);
+    job->analysis = ANALYSIS_ORDER;
+}
+
+static void run_loops(FunctionJob *job)
+{
+    if (!optimises(job) || job->is_legal)
+        return;
+    const Cfg *cfg = analyse(job, ANALYSIS_LOOPS);
+    hoist_invariants(job->function, cfg, job->scratch);
+    if (!has_attribute(job, ATTRIBUTE_OPTSIZE))
+        reduce_strength(job->function, cfg, job->subtarget, job->scratch);
 }
 
 static void run_legalize(FunctionJob *job)
@@ -59,18 +86,25 @@ static void run_legalize(FunctionJob *job)
     if (!job->is_legal)
         legalise_function(job->function, job->subtarget, optimises(job), job->scratch);
     job->is_legal = true;
+    job->analysis = ANALYSIS_NONE;
+}
+
+static void run_place(FunctionJob *job)
+{
+    if (!optimises(job))
+        return;
+    const Cfg *cfg = analyse(job, ANALYSIS_FREQUENCIES);
+    sink_values(job->function, cfg, job->scratch);
+    place_increments(job->function, cfg, job->subtarget, job->scratch);
 }
 
 static void run_select(FunctionJob *job)
 {
     Function *function = job->function;
-    Cfg cfg = keep_reachable_blocks(function, function->arena);
-    cfg_compute_dominators(&cfg, function, function->arena);
-    cfg_compute_loops(&cfg, function, function->arena);
-    cfg_compute_frequencies(&cfg, function, function->arena);
+    Cfg *cfg = analyse(job, ANALYSIS_FREQUENCIES);
     SelectOptions options = {.optimise = optimises(job),
                              .optimise_size = has_attribute(job, ATTRIBUTE_OPTSIZE)};
-    job->machine = select_instructions(function, &cfg, job->subtarget, options, function->arena);
+    job->machine = select_instructions(function, cfg, job->subtarget, options, function->arena);
 }
 
 static FramePointerPolicy frame_pointer_policy(const Options *options)

@@ -5,6 +5,7 @@
 #include "passes/machine/emit/emit.h"
 #include "passes/machine/frame.h"
 #include "passes/pipeline/options.h"
+#include "runtime/ir/cfg.h"
 
 typedef enum StageKey {
 #define STAGE(key, name, kind, run) STAGE_##key,
@@ -19,6 +20,15 @@ typedef enum StageKind {
     ON_MACHINE_CODE,
 } StageKind;
 
+/* How much of a Cfg is known; each includes those before it. */
+typedef enum Analysis {
+    ANALYSIS_NONE,
+    ANALYSIS_ORDER,
+    ANALYSIS_DOMINATORS,
+    ANALYSIS_LOOPS,
+    ANALYSIS_FREQUENCIES,
+} Analysis;
+
 /* A function on its way through. Stages fill the fields after `emitter`. */
 typedef struct FunctionJob {
     Function *function;
@@ -29,6 +39,8 @@ typedef struct FunctionJob {
 
     bool is_lowered;
     bool is_legal;
+    Cfg cfg;                  /* in the function's arena */
+    Analysis analysis;        /* a stage that changes the control flow lowers it */
     MachineFunction *machine; /* in the function's arena */
     Frame *frame;
     Expander *expander;

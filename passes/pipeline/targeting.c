@@ -110,14 +110,16 @@ static Subtarget *create_module_subtarget(Targeting *targeting)
                             false);
 }
 
+/* The module then states it, so that what isel-opt prints means the same to every reader. */
 static const char *default_layout(void *argument, Module *module)
 {
-    (void)module;
     Targeting *targeting = argument;
     choose_target(targeting);
     if (!targeting->tables)
         return NULL;
-    return subtarget_setting(create_module_subtarget(targeting), SETTING_LAYOUT)->text;
+    const char *text = subtarget_setting(create_module_subtarget(targeting), SETTING_LAYOUT)->text;
+    module->layout_text = module_name(module, text ? text : "");
+    return text;
 }
 
 void targeting_read_module(Targeting *targeting, Source source)

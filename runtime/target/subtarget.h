@@ -43,6 +43,7 @@ struct Subtarget {
     Map home_classes; /* by type */
     Map roots;        /* decision trees, by root_key */
     struct Coverage *coverage;
+    struct Addressing *addressing;
 };
 
 /* Whether the target accepts the triple's architecture. */

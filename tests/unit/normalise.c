@@ -233,7 +233,13 @@ static void add_access(Trial *trial)
     ran(trial, address);
     trial->values.count--;
     if (random_below(&trial->seed, 2)) {
-        ran(trial, build_load(builder, type, address, 1));
+        ValueRef load = build_load(builder, type, address, 1);
+        if (type_width(type) < type_width(trial->type) && random_below(&trial->seed, 2)) {
+            Node *node = node_at(builder->function, load);
+            node->op = random_below(&trial->seed, 2) ? OP_LOAD_ZEXT : OP_LOAD_SEXT;
+            node->type = trial->type;
+        }
+        ran(trial, load);
     } else {
         ran(trial, build_store(builder, any_value(trial, type), address, 1));
         trial->values.count--;
@@ -249,9 +255,45 @@ static void add_funnel_shift(Trial *trial)
     ran(trial, build_node(&trial->builder, op, trial->type, operands, COUNT_OF(operands)));
 }
 
+static void add_truth_operation(Trial *trial)
+{
+    static const Opcode ops[] = {OP_ADD, OP_SUB, OP_MUL, OP_AND, OP_OR,
+                                 OP_XOR, OP_EQ,  OP_NE,  OP_SLT, OP_ULE};
+    ValueRef first = any_value(trial, TYPE_I1);
+    ValueRef second = any_operand(trial, TYPE_I1, 4);
+    ValueRef third = any_operand(trial, TYPE_I1, 4);
+    ran(trial, random_below(&trial->seed, 2)
+                   ? build_select(&trial->builder, first, second, third)
+                   : build_binary(&trial->builder, PICK(trial, ops), first, second));
+}
+
+/* A rotation, a funnel shift or a magnitude, spelt out. */
+static void add_idiom(Trial *trial)
+{
+    Builder *builder = &trial->builder;
+    unsigned width = type_width(trial->type);
+    ValueRef first = any_value(trial, trial->type);
+    ValueRef second = any_value(trial, trial->type);
+    if (random_below(&trial->seed, 2)) {
+        unsigned amount = 1 + random_below(&trial->seed, width - 1);
+        ValueRef high = ran(trial, build_with_constant(builder, OP_SHL, first, width - amount));
+        ValueRef low = ran(trial, build_with_constant(builder, OP_LSHR, second, amount));
+        ran(trial, build_binary(builder, OP_OR, high, low));
+        return;
+    }
+    Opcode op = OP_SLT + random_below(&trial->seed, 4);
+    ValueRef test =
+        ran(trial, build_with_constant(builder, op, first, (int)random_below(&trial->seed, 5) - 2));
+    ValueRef arms[] = {
+        first, ran(trial, build_binary(builder, OP_SUB,
+                                       constant_zero(builder->function, trial->type), first))};
+    unsigned chosen = random_below(&trial->seed, 2);
+    ran(trial, build_select(builder, test, arms[chosen], arms[!chosen]));
+}
+
 static void add_step(Trial *trial)
 {
-    unsigned kind = random_below(&trial->seed, 24);
+    unsigned kind = random_below(&trial->seed, 27);
     if (kind < 3) {
         any_value(trial, PICK(trial, TYPES));
     } else if (kind < 5) {
@@ -265,6 +307,10 @@ static void add_step(Trial *trial)
         ran(trial, build_unary(&trial->builder, PICK(trial, UNARY_OPS), operand));
     } else if (kind == 13) {
         add_funnel_shift(trial);
+    } else if (kind == 14) {
+        add_truth_operation(trial);
+    } else if (kind == 15) {
+        add_idiom(trial);
     } else {
         add_binary(trial);
     }
@@ -299,14 +345,40 @@ static void fill_memory(Machine *machine, uint64_t seed)
         machine->memory[byte] = (uint8_t)random_bits(&seed);
 }
 
+static void add_steps(Trial *trial)
+{
+    for (unsigned steps = 2 + random_below(&trial->seed, STEP_LIMIT); steps; steps--)
+        add_step(trial);
+}
+
+/* A reciprocal that is slightly wrong first shows beside the multiples furthest from zero. */
+static void add_hard_division(Trial *trial)
+{
+    Function *function = trial->builder.function;
+    unsigned width = type_width(trial->type);
+    uint64_t divisor =
+        (random_bits(&trial->seed) & low_mask(1 + random_below(&trial->seed, width - 1))) | 2;
+    Opcode op = OP_SDIV + random_below(&trial->seed, 4);
+    bool is_signed = op == OP_SDIV || op == OP_SREM;
+    uint64_t greatest = low_mask(width - is_signed);
+    uint64_t multiple = greatest - greatest % divisor;
+    const uint64_t dividends[INPUT_COUNT] = {multiple,  multiple - 1, greatest,
+                                             -multiple, 1 - multiple, ~greatest};
+    for (unsigned i = 0; i < INPUT_COUNT; i++)
+        trial->machines[i].parameters[PARAMETER_COUNT - 1] = dividends[i];
+    if (random_below(&trial->seed, 4) == 0)
+        divisor = -divisor;
+    ran(trial, build_with_constant(&trial->builder, op, ARRAY_LAST(&function->parameters),
+                                   (int64_t)divisor));
+}
+
 static void build_function(Trial *trial, uint64_t seed)
 {
     trial->seed = seed;
     start_function(trial);
     for (unsigned i = 0; i < INPUT_COUNT; i++)
         fill_memory(&trial->machines[i], i);
-    for (unsigned steps = 2 + random_below(&trial->seed, STEP_LIMIT); steps; steps--)
-        add_step(trial);
+    (seed % 8 ? add_steps : add_hard_division)(trial);
     ValueRef result = resized(trial, OP_ZEXT, ARRAY_LAST(&trial->values), TYPE_I64);
     ran(trial, build_node(&trial->builder, OP_RETURN, TYPE_VOID, &result, 1));
 }
