@@ -93,7 +93,8 @@ void lower_call_node(CallLowering *lowering, ValueRef value)
     Builder builder = builder_before(function, value);
     switch (node->op) {
     case OP_CALL:
-        lower_call(lowering, value);
+        if (!lower_frame_intrinsic(lowering, value))
+            lower_call(lowering, value);
         break;
     case OP_RETURN:
         lower_return(lowering, value);

@@ -64,5 +64,7 @@ void set_stack_pointer(const CallLowering *lowering, Builder *builder, ValueRef 
 ValueRef lower_stack_pointer(const CallLowering *lowering, Builder *builder, ValueRef top,
                              ValueRef size, uint64_t alignment);
 void lower_dynamic_alloca(CallLowering *lowering, ValueRef value);
+/* False for a call of anything but llvm.frameaddress and llvm.returnaddress. */
+bool lower_frame_intrinsic(CallLowering *lowering, ValueRef value);
 
 #endif
