@@ -76,10 +76,15 @@ static bool has_base_name(String name, const char *base)
     return false;
 }
 
+static const char *own_name_in_capitals(Opcode op)
+{
+    return opcode_info[op].enumerator + strlen("OP_");
+}
+
 static bool has_own_name(String name, Opcode op)
 {
     size_t at = strlen(OWN_PREFIX);
-    for (const char *letter = opcode_info[op].enumerator; *letter; letter++, at++)
+    for (const char *letter = own_name_in_capitals(op); *letter; letter++, at++)
         if (at == name.length || name.bytes[at] != lower_case(*letter))
             return false;
     return at == name.length || name.bytes[at] == '.';
@@ -125,7 +130,7 @@ const char *intrinsic_with_overflow(Opcode op, Opcode flag)
 void intrinsic_put_own_name(Text *text, Opcode op)
 {
     text_put(text, OWN_PREFIX);
-    for (const char *letter = opcode_info[op].enumerator; *letter; letter++)
+    for (const char *letter = own_name_in_capitals(op); *letter; letter++)
         text_put_char(text, lower_case(*letter));
 }
 

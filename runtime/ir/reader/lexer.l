@@ -149,8 +149,8 @@ c{QUOTED}{_}            YIELD(CONSTANT, literal, literal_string(reader, LITERAL_
 "}"{_}                  CLOSE(RIGHT_BRACE);
 ">"{_}                  CLOSE(RIGHT_ANGLE);
 
-","{_}"!prof"{_}"!"     {
-                            value->literal = metadata_at(reader, UNCUT(yyleng - 1));
+","{_}"!prof"{_}"!"({DIGITS}{_})? {
+                            value->literal = metadata_at(reader, strchr(strchr(UNCUT(0), 'f'), '!'));
                             RESUME_AT(value->literal.bytes + value->literal.length);
                             return TOKEN_PROFILE;
                         }

@@ -69,16 +69,13 @@ Name reader_intern(Reader *reader, Literal text)
     return name_intern(&reader->module->names, literal_text(text));
 }
 
-static void refuse_other_formats(Reader *reader)
+/* Bare, or in its wrapper. */
+static void refuse_bitcode(Reader *reader)
 {
     String text = reader->source.text;
-    const char *problem = NULL;
     if (string_starts_with(text, "BC\xC0\xDE") || string_starts_with(text, "\xDE\xC0\x17\x0B"))
-        problem = "is LLVM bitcode, not text; run llvm-dis on it first";
-    if (string_starts_with(text, "\xFF\xFE") || string_starts_with(text, "\xFE\xFF"))
-        problem = "is in UTF-16; save it as UTF-8";
-    if (problem)
-        reader_fail(reader, NO_LOCATION, "%s %s", reader->source.name, problem);
+        reader_fail(reader, NO_LOCATION, "%s is LLVM bitcode, not text; run llvm-dis on it first",
+                    reader->source.name);
 }
 
 static void choose_layout(Job *job)
@@ -96,7 +93,7 @@ static void read_text(void *argument)
     Job *job = argument;
     Reader *reader = &job->reader;
     Module *module = reader->module;
-    refuse_other_formats(reader);
+    refuse_bitcode(reader);
     words_initialise(reader);
     lexer_start(reader);
     parser_run(reader);
