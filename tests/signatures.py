@@ -21,7 +21,7 @@ PROMOTED = ["int", "long long", "char *", "double", "long double"]
 class Type:
     name: str
     scalars: list  # the path from a value of the type to each, and that one's type
-    is_packed_oddly: bool = False  # its size may be no multiple of a word
+    is_irregular: bool = False  # over-aligned, or perhaps no whole number of words
 
 
 def scalar(name):
@@ -52,7 +52,8 @@ class Generator:
         name = f"S{len(self.declarations)}"
         aligned = "__attribute__((aligned(16))) " if choose.random() < 0.08 else ""
         self.declarations.append(f"typedef struct {aligned}{{ {' '.join(fields)} }} {name};")
-        return Type(name, scalars, all(INTEGERS.get(name, 32) < 32 for _, name in scalars))
+        is_narrow = all(INTEGERS.get(member, 32) < 32 for _, member in scalars)
+        return Type(name, scalars, is_narrow or bool(aligned))
 
     def named_type(self, share_of_structures):
         is_structure = self.random.random() < share_of_structures
@@ -61,7 +62,7 @@ class Generator:
     def unnamed_type(self):
         chosen = self.structure() if self.random.random() < 0.25 else None
         # Clang's own callers and callees disagree on where these lie on Hexagon.
-        if chosen and not (self.target == "hexagon" and chosen.is_packed_oddly):
+        if chosen and not (self.target == "hexagon" and chosen.is_irregular):
             return chosen
         return scalar(self.random.choice(PROMOTED + self.wide))
 

@@ -100,7 +100,7 @@ static void memory_and_symbols(void)
     __asm__ volatile(".pushsection .data\n .balign 8\n .globl made_by_assembly\n"
                      "made_by_assembly: .%c1byte %c0\n .popsection"
                      :
-                     : "X"(&cells[1]), "n"(sizeof(int *)));
+                     : "i"(&cells[1]), "n"(sizeof(int *)));
     CHECK(made_by_assembly[0] == &cells[1]);
 }
 
