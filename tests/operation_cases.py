@@ -1,7 +1,7 @@
 """Every scalar operation at many types, as IR functions with seeded inputs that are never poison.
 
 A case reads its operands from @in and writes its result to @out. A driver runs each case on its
-inputs, and prints the case's name and a hash of the results.
+inputs, and prints a hash of the results.
 """
 
 import random
@@ -51,7 +51,7 @@ def some_float(rng, type_, domain):
         exponent = min(max(bias + near + rng.randrange(-1, 2), 0), top - 1)
         if rng.random() < 0.3:
             exponent, bits = rng.choice([(0, 0), (0, 0), (0, bits), (top, 0), (top, bits | 1)])
-            if exponent == top and bits and domain != "signalling":
+            if exponent == top and bits:
                 bits |= 1 << fraction - 1
         if domain == "nonzero" and not exponent:
             bits |= 1

@@ -1,7 +1,8 @@
 """Every scalar operation, at every kind of type, must compute what isel-run says that it does.
 
 Each runs as compiled code on every configuration. It is also legalised for a target with very few
-instructions, and interpreted. Arguments narrow the types: `i24 half`.
+instructions, and interpreted. Arguments narrow the types: `i24 half`. An empty ISEL_CONFIGS leaves
+out the compiled runs.
 """
 
 import os
