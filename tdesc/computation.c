@@ -62,9 +62,9 @@ StepRef computation_add(Computation *computation, ExpressionStep step)
     if (is_absorbed(computation, &step, &existing))
         return existing;
     fold(computation, &step);
-    for (existing = 0; existing < computation->steps.count; existing++) {
-        if (steps_equal(computation_step(computation, existing), &step))
-            return existing;
+    for (uint32_t earlier = 0; earlier < computation->steps.count; earlier++) {
+        if (steps_equal(computation_step(computation, earlier), &step))
+            return earlier;
     }
     if (computation->steps.count == EXPRESSION_SIZE_LIMIT)
         CHECK_FAIL(checker, computation, "this takes more than %d steps", EXPRESSION_SIZE_LIMIT);

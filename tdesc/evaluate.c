@@ -110,7 +110,7 @@ static Term *evaluate_each(Evaluator *evaluator, const Environment *environment,
     TermArray values = {0};
     ARRAY_RESERVE(evaluator->arena, &values, term->count - first);
     for (uint32_t i = first; i < term->count; i++)
-        values.items[values.count++] = evaluate(evaluator, environment, term->items[i]);
+        ARRAY_PUSH(evaluator->arena, &values, evaluate(evaluator, environment, term->items[i]));
     Term *result = term_create(evaluator->arena, kind, place_of(environment, term), values.items,
                                values.count);
     result->text = term->text;

@@ -91,8 +91,8 @@ void erase_dead_nodes(Function *function, Arena *scratch)
                      .is_live = ARENA_NEW(scratch, bool, function->node_count),
                      .pending = arena_allocate(scratch, function->node_count * sizeof(ValueRef))};
     marker.is_live[NO_VALUE] = true;
-    IndexArray doubtful = {0};
-    ARRAY_RESERVE(scratch, &doubtful, function->node_count);
+    IndexArray doubtful = {.items =
+                               arena_allocate(scratch, function->node_count * sizeof(ValueRef))};
     EACH_BLOCK(block, function) {
         EACH_NODE(value, function, block) {
             const Node *node = node_at(function, value);

@@ -29,7 +29,8 @@ void expand_store_pair(Expander *expander, InstructionArray *out, ClassRef class
 void expand_load_pair(Expander *expander, InstructionArray *out, ClassRef class_ref,
                       const Register to[2], SlotAddress address);
 
-/* Once `slot_addresses` is known: expands every pseudo-instruction but jumps, and resolves slots. */
+/* Once `slot_addresses` is known: expands every pseudo-instruction but jumps, and resolves slots.
+ */
 void expand_pseudo_instructions(Expander *expander);
 
 #endif

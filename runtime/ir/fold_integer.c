@@ -129,7 +129,8 @@ static uint64_t saturate(Opcode op, uint64_t left, uint64_t right, unsigned widt
 /* For operations whose result has another type than their operands. */
 static uint64_t test_or_convert(Opcode op, const uint64_t *operands, unsigned width)
 {
-    uint64_t left = operands[0], right = opcode_info[op].arity > 1 ? operands[1] : 0;
+    uint64_t left = operands[0];
+    uint64_t right = opcode_info[op].arity > 1 ? operands[1] : 0;
     switch (op) {
     case OP_EQ:
         return left == right;
@@ -183,7 +184,8 @@ static uint64_t test_or_convert(Opcode op, const uint64_t *operands, unsigned wi
 static uint64_t compute(const Operation *operation, const uint64_t *operands, unsigned width)
 {
     Opcode op = operation->op;
-    uint64_t left = operands[0], right = opcode_info[op].arity > 1 ? operands[1] : 0;
+    uint64_t left = operands[0];
+    uint64_t right = opcode_info[op].arity > 1 ? operands[1] : 0;
     switch (op) {
     case OP_ADD:
         return left + right;

@@ -118,7 +118,8 @@ static void compute_from_several(uint64_t *result, const Operation *operation,
 {
     Opcode op = operation->op;
     unsigned width = type_width(operation->type);
-    const uint64_t *left = operands[0], *right = operands[1];
+    const uint64_t *left = operands[0];
+    const uint64_t *right = operands[1];
     switch (op) {
     case OP_ADD:
         wide_add(result, left, right, width);
@@ -233,7 +234,8 @@ static void compute_pair(uint64_t *result, Opcode op, const uint64_t *const *ope
 static bool convert(uint64_t *result, const Operation *operation, const uint64_t *const *operands)
 {
     Opcode op = operation->op;
-    unsigned width = type_width(operation->type), from = type_width(operation->operand_type);
+    unsigned width = type_width(operation->type);
+    unsigned from = type_width(operation->operand_type);
     switch (op) {
     case OP_TRUNC:
     case OP_ZEXT:

@@ -248,13 +248,13 @@ ValueRef phi_value_from(const Function *function, const Node *phi, BlockRef pred
 
 SlotRef slot_create(Function *function, StackSlot slot);
 
-#define EACH_BLOCK(block, function)                                        \
+#define EACH_BLOCK(block, function)                                               \
     for (BlockRef block = ENTRY_BLOCK; block < (function)->blocks.count; block++) \
         if (block_at(function, block)->first)
 
 /* The body may erase or replace `value`, and insert before it, but not remove the next node. */
-#define EACH_NODE(value, function, block)                                  \
-    for (ValueRef value = block_at(function, block)->first, value##_next;  \
+#define EACH_NODE(value, function, block)                                 \
+    for (ValueRef value = block_at(function, block)->first, value##_next; \
          value && (value##_next = node_at(function, value)->next, true); value = value##_next)
 
 #endif

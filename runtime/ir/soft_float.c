@@ -202,7 +202,8 @@ static Real add_finite(Real left, Real right)
     int order = wide_compare_unsigned(left.significand, right.significand, REAL_BITS);
     if (order == 0)
         return special(REAL_ZERO, false);
-    Real *greater = order > 0 ? &left : &right, *lesser = order > 0 ? &right : &left;
+    Real *greater = order > 0 ? &left : &right;
+    Real *lesser = order > 0 ? &right : &left;
     wide_subtract(greater->significand, greater->significand, lesser->significand, REAL_BITS);
     return *greater;
 }

@@ -11,8 +11,10 @@ static void clear_excess(uint64_t *value, unsigned width)
 
 uint64_t word_multiply_high(uint64_t left, uint64_t right)
 {
-    uint64_t left_low = (uint32_t)left, left_high = left >> HALF_WORD_BITS;
-    uint64_t right_low = (uint32_t)right, right_high = right >> HALF_WORD_BITS;
+    uint64_t left_low = (uint32_t)left;
+    uint64_t left_high = left >> HALF_WORD_BITS;
+    uint64_t right_low = (uint32_t)right;
+    uint64_t right_high = right >> HALF_WORD_BITS;
     uint64_t first = left_high * right_low + (left_low * right_low >> HALF_WORD_BITS);
     uint64_t second = left_low * right_high + (uint32_t)first;
     return left_high * right_high + (first >> HALF_WORD_BITS) + (second >> HALF_WORD_BITS);
@@ -61,7 +63,9 @@ void wide_resize(uint64_t *result, unsigned result_width, const uint64_t *value,
 /* The 64 bits from `start` up. */
 static uint64_t word_from(const uint64_t *value, unsigned width, size_t start)
 {
-    size_t count = words_for_bits(width), index = start / WORD_BITS, shift = start % WORD_BITS;
+    size_t count = words_for_bits(width);
+    size_t index = start / WORD_BITS;
+    size_t shift = start % WORD_BITS;
     uint64_t low = index < count ? value[index] >> shift : 0;
     return shift && index + 1 < count ? low | value[index + 1] << (WORD_BITS - shift) : low;
 }
@@ -194,7 +198,8 @@ void wide_multiply(uint64_t *result, const uint64_t *left, const uint64_t *right
 void wide_divide_unsigned(uint64_t *quotient, uint64_t *remainder, const uint64_t *dividend,
                           const uint64_t *divisor, unsigned width)
 {
-    uint64_t rest[WIDE_WORD_LIMIT], step[WIDE_WORD_LIMIT];
+    uint64_t rest[WIDE_WORD_LIMIT];
+    uint64_t step[WIDE_WORD_LIMIT];
     unsigned length = wide_bit_length(dividend, width);
     unsigned divisor_length = wide_bit_length(divisor, width);
     unsigned digits = divisor_length && divisor_length <= length ? length - divisor_length + 1 : 0;
@@ -225,7 +230,8 @@ static bool take_magnitude(uint64_t *magnitude, const uint64_t *value, unsigned 
 void wide_divide_signed(uint64_t *quotient, uint64_t *remainder, const uint64_t *dividend,
                         const uint64_t *divisor, unsigned width)
 {
-    uint64_t left[WIDE_WORD_LIMIT], right[WIDE_WORD_LIMIT];
+    uint64_t left[WIDE_WORD_LIMIT];
+    uint64_t right[WIDE_WORD_LIMIT];
     bool left_is_negative = take_magnitude(left, dividend, width);
     bool right_is_negative = take_magnitude(right, divisor, width);
     wide_divide_unsigned(quotient, remainder, left, right, width);
@@ -260,7 +266,8 @@ uint32_t wide_divide_small(uint64_t *value, uint32_t divisor, unsigned width)
 
 void wide_shift_left(uint64_t *result, const uint64_t *value, unsigned amount, unsigned width)
 {
-    size_t skipped = amount / WORD_BITS, shift = amount % WORD_BITS;
+    size_t skipped = amount / WORD_BITS;
+    size_t shift = amount % WORD_BITS;
     for (size_t i = words_for_bits(width); i--;) {
         uint64_t high = i >= skipped ? value[i - skipped] << shift : 0;
         result[i] =

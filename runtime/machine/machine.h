@@ -104,8 +104,8 @@ typedef struct MachineBlock {
     IndexArray predecessors;       /* each once */
     float frequency;
     LoopRef loop;
-    SymbolRef label;  /* to define at its start, if its address is taken */
-    BlockList *table; /* the jump table through which it leaves, if it does */
+    SymbolRef label;      /* to define at its start, if its address is taken */
+    BlockList *table;     /* the jump table through which it leaves, if it does */
     bool has_fixed_edges; /* it jumps to addresses that the program computed */
 } MachineBlock;
 
@@ -183,7 +183,7 @@ void machine_split_edges(MachineFunction *machine,
 /* For -print-after. */
 void machine_print(const MachineFunction *machine, Text *text);
 
-#define EACH_OPERAND(operand, instruction)                \
+#define EACH_OPERAND(operand, instruction)                  \
     for (MachineOperand *operand = (instruction)->operands; \
          operand < (instruction)->operands + (instruction)->operand_count; operand++)
 

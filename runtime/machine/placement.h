@@ -17,7 +17,7 @@ typedef struct Placement {
     const Place *operands; /* one for each operand of the node; a callee's is unused */
     const Place *results;  /* one for the node, or one for each member of its structure */
     uint32_t result_count;
-    uint32_t convention; /* a call clobbers every unit that this does not preserve */
+    uint32_t convention;      /* a call clobbers every unit that this does not preserve */
     const Register *clobbers; /* and these too */
     uint32_t clobber_count;
     const struct AssemblyTemplate *assembly; /* of inline assembly */

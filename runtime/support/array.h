@@ -19,14 +19,14 @@ typedef ARRAY(uint32_t) IndexArray;
 void *array_grow(Arena *arena, const void *items, uint32_t count, uint32_t *capacity, size_t wanted,
                  size_t item_size);
 
-#define ARRAY_RESERVE(arena, array, wanted)                                                    \
-    ((wanted) > (array)->capacity                                                              \
-         ? (void)((array)->items = array_grow(arena, (array)->items, (array)->count,           \
+#define ARRAY_RESERVE(arena, array, wanted)                                                        \
+    ((wanted) > (array)->capacity                                                                  \
+         ? (void)((array)->items = array_grow(arena, (array)->items, (array)->count,               \
                                               &(array)->capacity, wanted, sizeof *(array)->items)) \
          : (void)0)
 
 /* The item is evaluated once, and must not itself push to the same array. */
-#define ARRAY_PUSH(arena, array, ...)                          \
+#define ARRAY_PUSH(arena, array, ...)                         \
     (ARRAY_RESERVE(arena, array, (size_t)(array)->count + 1), \
      (array)->items[(array)->count] = (__VA_ARGS__), (void)(array)->count++)
 

@@ -101,7 +101,7 @@ static ValueRef widened_constant(Function *function, const ExpressionStep *steps
 static ValueRef build_step(Builder *builder, const ExpressionStep *step, const ValueRef *values,
                            const Node *original)
 {
-    ValueRef operands[STEP_OPERAND_LIMIT];
+    ValueRef operands[STEP_OPERAND_LIMIT] = {0};
     for (uint32_t i = 0; i < step_arity(step); i++)
         operands[i] = values[step_operand(step, i)];
     if (step->op == OP_EXTRACT_VALUE)

@@ -33,8 +33,8 @@ struct Subtarget {
     const TargetTables *tables;
     Arena *arena;
     const char *cpu;
-    uint64_t *features;  /* 0 or 1 for each */
-    bool *predicates;    /* by expression, for those that are predicates */
+    uint64_t *features;                         /* 0 or 1 for each */
+    bool *predicates;                           /* by expression, for those that are predicates */
     const SettingInfo *settings[SETTING_COUNT]; /* the last that applies, or an empty record */
     uint64_t *reserved_units;
     uint64_t **class_members;   /* a set of registers for each class */

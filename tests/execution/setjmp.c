@@ -13,10 +13,9 @@ NOINLINE void jump_from(int depth, int value)
     escape(&depth);
 }
 
-#define SIXTEEN(DO)                                                                          \
-    DO(0)                                                                                    \
-    DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11) DO(12) DO(13) DO(14) \
-        DO(15)
+#define SIXTEEN(DO) \
+    DO(0)           \
+    DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11) DO(12) DO(13) DO(14) DO(15)
 #define LOAD_EARLY(index) int early_##index = numbers[index];
 #define LOAD_LATE(index) int late_##index = numbers[index] * 100;
 #define ADD_EARLY(index) +early_##index

@@ -54,7 +54,8 @@ static void both_integer_folders_agree(void **state)
         if (!fold_integer_handles(op) || (op == OP_BSWAP && width % 16))
             continue;
         Operation operation = integer_operation(op, width, 2 + (unsigned)(random_word(&seed) % 63));
-        uint64_t values[4], result = 0;
+        uint64_t values[4];
+        uint64_t result = 0;
         for (unsigned i = 0; i < 4; i++)
             values[i] = random_bits(&seed, i ? width : type_width(operation.operand_type));
         assert_true(fold_words(
@@ -70,8 +71,10 @@ static void integers_fold_as_the_host_computes(void **state)
     uint64_t seed = 0;
     for (unsigned trial = 0; trial < TRIALS; trial++) {
         const uint64_t values[] = {random_bits(&seed, 32), random_bits(&seed, 32), 0};
-        uint64_t a = values[0], b = values[1];
-        int64_t x = (int32_t)a, y = (int32_t)b;
+        uint64_t a = values[0];
+        uint64_t b = values[1];
+        int64_t x = (int32_t)a;
+        int64_t y = (int32_t)b;
         const struct {
             Opcode op;
             uint64_t expected;
@@ -100,7 +103,10 @@ static void wide_division_undoes_multiplication(void **state)
     uint64_t seed = 0;
     for (unsigned trial = 0; trial < TRIALS; trial++) {
         unsigned width = 1 + (unsigned)(random_word(&seed) % 320);
-        uint64_t dividend[5], divisor[5], quotient[5], remainder[5];
+        uint64_t dividend[5];
+        uint64_t divisor[5];
+        uint64_t quotient[5];
+        uint64_t remainder[5];
         for (unsigned i = 0; i < 5; i++) {
             dividend[i] = random_bits(&seed, 64);
             divisor[i] = random_bits(&seed, 64);
@@ -146,8 +152,9 @@ static void doubles_fold_as_the_host_computes(void **state)
         uint64_t values[3];
         for (unsigned i = 0; i < 3; i++)
             values[i] = random_bits(&seed, 64) ^ (trial % 2 ? (Double){.value = 1}.bits : 0);
-        double a = (Double){values[0]}.value, b = (Double){values[1]}.value,
-               c = (Double){values[2]}.value;
+        double a = (Double){values[0]}.value;
+        double b = (Double){values[1]}.value;
+        double c = (Double){values[2]}.value;
         const struct {
             Opcode op;
             double expected;
@@ -187,7 +194,8 @@ static void floats_fold_as_the_host_computes(void **state)
     for (unsigned trial = 0; trial < 10 * TRIALS; trial++) {
         const uint64_t values[] = {random_bits(&seed, 32), random_bits(&seed, 32),
                                    random_bits(&seed, 32)};
-        float a = (Single){(uint32_t)values[0]}.value, b = (Single){(uint32_t)values[1]}.value;
+        float a = (Single){(uint32_t)values[0]}.value;
+        float b = (Single){(uint32_t)values[1]}.value;
         expect_single(fold(OP_FADD, TYPE_F32, TYPE_F32, values), a + b);
         expect_single(fold(OP_FDIV, TYPE_F32, TYPE_F32, values), a / b);
         expect_single(fold(OP_FMA, TYPE_F32, TYPE_F32, values),
@@ -202,7 +210,8 @@ static void other_formats_round_at_their_own_precision(void **state)
     assert_int_equal(fold(OP_UITOFP, TYPE_F16, TYPE_I32, (uint64_t[3]){65519}), 0x7bff);
     assert_int_equal(fold(OP_UITOFP, TYPE_F16, TYPE_I32, (uint64_t[3]){65520}), 0x7c00);
     assert_int_equal(fold(OP_FPTRUNC, TYPE_BF16, TYPE_F32, (uint64_t[3]){0x3f818000}), 0x3f82);
-    const uint64_t one[] = {0, 0x3fff000000000000}, three[] = {0, 0x4000800000000000};
+    const uint64_t one[] = {0, 0x3fff000000000000};
+    const uint64_t three[] = {0, 0x4000800000000000};
     uint64_t third[2];
     assert_true(
         fold_words(&(Operation){.op = OP_FDIV, .type = TYPE_F128, .operand_type = TYPE_F128},
@@ -214,7 +223,8 @@ static void other_formats_round_at_their_own_precision(void **state)
 static void minimum_and_minnum_differ_over_nan(void **state)
 {
     (void)state;
-    const uint64_t nan_and_one[3] = {0x7e00, 0x3c00}, zeros[3] = {0, 0x8000};
+    const uint64_t nan_and_one[3] = {0x7e00, 0x3c00};
+    const uint64_t zeros[3] = {0, 0x8000};
     assert_int_equal(fold(OP_MINIMUM, TYPE_F16, TYPE_F16, nan_and_one), 0x7e00);
     assert_int_equal(fold(OP_MINNUM, TYPE_F16, TYPE_F16, nan_and_one), 0x3c00);
     assert_int_equal(fold(OP_MINIMUM, TYPE_F16, TYPE_F16, zeros), 0x8000);
@@ -224,7 +234,8 @@ static void minimum_and_minnum_differ_over_nan(void **state)
 static void inexact_results_are_not_folded(void **state)
 {
     (void)state;
-    uint64_t big = (Double){.value = 256}.bits, result = 0;
+    uint64_t big = (Double){.value = 256}.bits;
+    uint64_t result = 0;
     const uint64_t *operands[] = {&big};
     assert_false(fold_words(&(Operation){.op = OP_SIN, .type = TYPE_F64, .operand_type = TYPE_F64},
                             operands, &result));

@@ -101,56 +101,49 @@ static void typed_pointers_become_opaque(void **state)
 
 static void instructions_are_read_whole(void **state)
 {
-    static const Example
-        examples
-            [] =
-                {
-                    {IN_BODY("add nuw nsw i32 %a, 1\n%9 = mul i32 %1, %1"), "%5 = mul i32 %4, %4"},
-                    {IN_BODY("%c = icmp samesign ult i32 %a, 1"), "icmp samesign ult i32 %0, 1"},
-                    {IN_BODY("%c = fcmp fast ult float %x, 0.0"), "fcmp fast ult float %2, 0.0"},
-                    {IN_BODY("%c = fcmp true float %x, %x\nstore i1 %c, ptr %p"),
-                     "store i1 true, ptr %1"},
-                    {"target datalayout = \"e-i64:32\"\n" IN_BODY("store volatile i64 0, ptr %p"),
-                     "store volatile i64 0, ptr %1, align 4"},
-                    {IN_BODY("%m = alloca i16, i32 %a, align 8, addrspace(1)"),
-                     "alloca i16, i32 %0, align 8, addrspace(1)"},
-                    {IN_BODY("%v = load atomic i32, ptr %p syncscope(\"one\") acquire, align 4, "
-                             "!tbaa !3"),
-                     "load atomic i32, ptr %1 acquire, align 4"},
-                    {IN_BODY("%v = cmpxchg weak volatile ptr %p, i32 1, i32 2 acq_rel monotonic"),
-                     "cmpxchg volatile ptr %1, i32 1, i32 2 acq_rel monotonic, align 4"},
-                    {IN_BODY("%v = atomicrmw xor ptr %p, i32 1 seq_cst\nfence release"),
-                     "atomicrmw xor ptr %1, i32 1 seq_cst, align 4\n  fence release"},
-                    {IN_BODY("%v = insertvalue {i8, [2 x i32]} undef, i32 %a, 1, 0"),
-                     "%6 = insertvalue { i8, [2 x i32] } undef, [2 x i32] %5, 1"},
-                    {IN_BODY(
-                         "%v = shufflevector <vscale x 2 x i8> undef, <vscale x 2 x i8> poison, "
-                         "<vscale x 4 x i32> zeroinitializer\n"
-                         "%w = freeze <vscale x 4 x i8> %v"),
-                     "freeze <vscale x 4 x i8> %4"},
-                    {IN_BODY("%v = getelementptr i8, ptr %p, <2x i32> zeroinitializer\n"
-                             "%w = extractelement <2 x ptr> %v, i8 1"),
-                     "extractelement <2 x ptr> %4, i8 1"},
-                    {IN_BODY(
-                         "%v = call i32 asm sideeffect \"nop\", \"=r,*m\"(ptr elementtype(i8) %p), "
-                         "!srcloc !{i32 1}"),
-                     "call i32 asm sideeffect \"nop\", \"=r,*m\"(ptr elementtype(i8) %1)"},
-                    {IN_BODY(
-                         "%v = tail call i8 (i32, ...) %p(i32 1, float %x) [ \"deopt\"(i32 %a) ]"),
-                     "tail call i8 (i32, ...) %1(i32 1, float %2) \"isel-unsupported\"=\"deopt\""},
-                    {IN_BODY("br label %l\nl: %i = phi i32 [0, %0], [%n, %l], [%n, %l]\n%n = add "
-                             "i32 %i, 1\n"
-                             "switch i32 %n, label %l [i32 1, label %l i32 2, label %e], !prof "
-                             "!0\ne:") "!0 = !{!\"branch_weights\", !\"expected\", i32 5, i32 6, "
-                                       "i32 7}",
-                     "], !prof !{!\"branch_weights\", i32 5, i32 6, i32 7}"},
-                    {"define i8 @f() personality ptr @f { %v = invoke i8 @f() to label %a unwind "
-                     "label %b\n"
-                     "a: ret i8 %v\nb: %e = landingpad i32 cleanup catch ptr null filter [0 x ptr] "
-                     "undef\n"
-                     "resume i32 %e }",
-                     "landingpad i32 cleanup catch ptr null filter [0 x ptr] undef"},
-                };
+    static const Example examples[] = {
+        {IN_BODY("add nuw nsw i32 %a, 1\n%9 = mul i32 %1, %1"), "%5 = mul i32 %4, %4"},
+        {IN_BODY("%c = icmp samesign ult i32 %a, 1"), "icmp samesign ult i32 %0, 1"},
+        {IN_BODY("%c = fcmp fast ult float %x, 0.0"), "fcmp fast ult float %2, 0.0"},
+        {IN_BODY("%c = fcmp true float %x, %x\nstore i1 %c, ptr %p"), "store i1 true, ptr %1"},
+        {"target datalayout = \"e-i64:32\"\n" IN_BODY("store volatile i64 0, ptr %p"),
+         "store volatile i64 0, ptr %1, align 4"},
+        {IN_BODY("%m = alloca i16, i32 %a, align 8, addrspace(1)"),
+         "alloca i16, i32 %0, align 8, addrspace(1)"},
+        {IN_BODY("%v = load atomic i32, ptr %p syncscope(\"one\") acquire, align 4, "
+                 "!tbaa !3"),
+         "load atomic i32, ptr %1 acquire, align 4"},
+        {IN_BODY("%v = cmpxchg weak volatile ptr %p, i32 1, i32 2 acq_rel monotonic"),
+         "cmpxchg volatile ptr %1, i32 1, i32 2 acq_rel monotonic, align 4"},
+        {IN_BODY("%v = atomicrmw xor ptr %p, i32 1 seq_cst\nfence release"),
+         "atomicrmw xor ptr %1, i32 1 seq_cst, align 4\n  fence release"},
+        {IN_BODY("%v = insertvalue {i8, [2 x i32]} undef, i32 %a, 1, 0"),
+         "%6 = insertvalue { i8, [2 x i32] } undef, [2 x i32] %5, 1"},
+        {IN_BODY("%v = shufflevector <vscale x 2 x i8> undef, <vscale x 2 x i8> poison, "
+                 "<vscale x 4 x i32> zeroinitializer\n"
+                 "%w = freeze <vscale x 4 x i8> %v"),
+         "freeze <vscale x 4 x i8> %4"},
+        {IN_BODY("%v = getelementptr i8, ptr %p, <2x i32> zeroinitializer\n"
+                 "%w = extractelement <2 x ptr> %v, i8 1"),
+         "extractelement <2 x ptr> %4, i8 1"},
+        {IN_BODY("%v = call i32 asm sideeffect \"nop\", \"=r,*m\"(ptr elementtype(i8) %p), "
+                 "!srcloc !{i32 1}"),
+         "call i32 asm sideeffect \"nop\", \"=r,*m\"(ptr elementtype(i8) %1)"},
+        {IN_BODY("%v = tail call i8 (i32, ...) %p(i32 1, float %x) [ \"deopt\"(i32 %a) ]"),
+         "tail call i8 (i32, ...) %1(i32 1, float %2) \"isel-unsupported\"=\"deopt\""},
+        {IN_BODY("br label %l\nl: %i = phi i32 [0, %0], [%n, %l], [%n, %l]\n%n = add "
+                 "i32 %i, 1\n"
+                 "switch i32 %n, label %l [i32 1, label %l i32 2, label %e], !prof "
+                 "!0\ne:") "!0 = !{!\"branch_weights\", !\"expected\", i32 5, i32 6, "
+                           "i32 7}",
+         "], !prof !{!\"branch_weights\", i32 5, i32 6, i32 7}"},
+        {"define i8 @f() personality ptr @f { %v = invoke i8 @f() to label %a unwind "
+         "label %b\n"
+         "a: ret i8 %v\nb: %e = landingpad i32 cleanup catch ptr null filter [0 x ptr] "
+         "undef\n"
+         "resume i32 %e }",
+         "landingpad i32 cleanup catch ptr null filter [0 x ptr] undef"},
+    };
     check_examples(*state, examples, COUNT_OF(examples));
 }
 

@@ -79,7 +79,7 @@ void put_definition_attributes(Emitter *emitter, SymbolRef symbol, const char *t
 
 void collect_section_flags(Emitter *emitter);
 /* Where a symbol goes. */
-Section section_for(Emitter *emitter, SymbolRef symbol, Contents contents);
+Section section_for(Emitter *emitter, SymbolRef ref, Contents contents);
 /* For what belongs to a function and is discarded with it. */
 Section section_beside(Emitter *emitter, SymbolRef function, Contents contents);
 Section section_named(Emitter *emitter, const char *name, Name group);

@@ -66,7 +66,7 @@ static void choose_copy(Pools *pools, const Reference *reference)
     uint64_t key = hash_combine(literal.bits, literal.size);
     uint32_t copy = map_get(&pools->latest_copies, key);
     const Literal *found = copy ? &machine->literals.items[copy - 1] : NULL;
-    if (!found || found->bits != literal.bits || found->size != literal.size ||
+    if (!copy || found->bits != literal.bits || found->size != literal.size ||
         (copy <= pools->first_waiting &&
          pools->positions.items[copy - 1] - pools->position < reference->back)) {
         ARRAY_PUSH(machine->arena, &machine->literals, literal);

@@ -49,7 +49,8 @@ static void add_offset(Walk *walk, uint64_t index, uint64_t stride)
 /* Yields the index at the width of an address. */
 static uint64_t resize_index(Walk *walk, const Cell *index, TypeRef type)
 {
-    unsigned width = type_width(type), address_width = type_width(walk->address_type);
+    unsigned width = type_width(type);
+    unsigned address_width = type_width(walk->address_type);
     if (width <= address_width)
         return (uint64_t)sign_extend(index[CELL_BITS], width) & low_mask(address_width);
     ScalarStep step = {

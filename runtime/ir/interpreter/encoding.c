@@ -13,7 +13,8 @@ static unsigned piece_length(size_t position, unsigned done, unsigned width)
 static void encode_scalar(Span span, size_t start, const Cell *scalar, unsigned width)
 {
     for (unsigned done = 0, length = 0; done < width; done += length) {
-        size_t position = start + done, word = done / WORD_BITS;
+        size_t position = start + done;
+        size_t word = done / WORD_BITS;
         length = piece_length(position, done, width);
         const uint64_t words[PLANE_COUNT] = {
             [PLANE_BITS] = scalar[CELL_BITS + word],
@@ -32,7 +33,8 @@ static void decode_scalar(Interpreter *interpreter, Span span, size_t start, Cel
 {
     scalar_set(scalar, 0, width);
     for (unsigned done = 0, length = 0; done < width; done += length) {
-        size_t position = start + done, word = done / WORD_BITS;
+        size_t position = start + done;
+        size_t word = done / WORD_BITS;
         length = piece_length(position, done, width);
         uint64_t pieces[PLANE_COUNT];
         for (Plane plane = 0; plane < PLANE_COUNT; plane++)

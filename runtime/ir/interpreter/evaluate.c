@@ -86,7 +86,8 @@ static void compute_pairs(Interpreter *interpreter, const Frame *frame, const No
                           Cell *result)
 {
     TypeRef type = type_member(&interpreter->module->types, node->type, 0);
-    unsigned width = type_width(type), lanes = lane_count(interpreter, type);
+    unsigned width = type_width(type);
+    unsigned lanes = lane_count(interpreter, type);
     ScalarStep step = describe_step(interpreter, frame, node, type);
     Cell both[2 * SCALAR_CELL_LIMIT];
     for (size_t lane = 0; lane < lanes; lane++) {

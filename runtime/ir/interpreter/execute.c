@@ -12,7 +12,8 @@ static void enter_block(Interpreter *interpreter, Frame *frame, BlockRef from, B
 {
     const Function *function = frame->plan->function;
     CellArray *saved = &interpreter->phi_values;
-    ValueRef first = block_at(function, to)->first, value = first;
+    ValueRef first = block_at(function, to)->first;
+    ValueRef value = first;
     saved->count = 0;
     for (; node_at(function, value)->op == OP_PHI; value = node_at(function, value)->next) {
         uint32_t count = frame->plan->places[value].cell_count;
@@ -149,7 +150,8 @@ static void pass_argument(Interpreter *interpreter, Frame *frame, ValueRef param
 static uint64_t pass_extra_arguments(Interpreter *interpreter, const Argument *arguments,
                                      uint32_t count)
 {
-    uint64_t size = 0, alignment = interpreter->layout->pointer_alignment;
+    uint64_t size = 0;
+    uint64_t alignment = interpreter->layout->pointer_alignment;
     for (uint32_t i = 0; i < count; i++) {
         TypeRef type = passed_type(&arguments[i]);
         size = extra_argument_start(interpreter, size, type) + allocated_size(interpreter, type);

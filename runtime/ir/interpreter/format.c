@@ -102,7 +102,8 @@ static void put_characters(Formatter *formatter, const Conversion *conversion, T
         library_read_string(
             formatter->interpreter, argument,
             conversion->precision < 0 ? UINT64_MAX : (uint64_t)conversion->precision, text);
-    size_t length = text->length - start, width = (size_t)abs(conversion->width);
+    size_t length = text->length - start;
+    size_t width = (size_t)abs(conversion->width);
     if (length >= width)
         return;
     text_format(text, "%*s", (int)(width - length), "");

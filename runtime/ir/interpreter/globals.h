@@ -8,6 +8,6 @@
 enum { BLOCK_SPACING = 4 };
 
 void globals_create(Interpreter *interpreter);
-uint64_t symbol_address(Interpreter *interpreter, SymbolRef symbol);
+uint64_t symbol_address(Interpreter *interpreter, SymbolRef reference);
 
 #endif

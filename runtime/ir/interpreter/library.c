@@ -207,8 +207,8 @@ static uint64_t compare(Interpreter *interpreter, const LibraryCall *call, uint6
     uint64_t left = library_integer(interpreter, call, 0);
     uint64_t right = library_integer(interpreter, call, 1);
     for (uint64_t i = 0; i < limit; i++) {
-        uint64_t first = read_byte(interpreter, left + i),
-                 second = read_byte(interpreter, right + i);
+        uint64_t first = read_byte(interpreter, left + i);
+        uint64_t second = read_byte(interpreter, right + i);
         if (first != second || (stops_at_nul && !first))
             return first - second;
     }

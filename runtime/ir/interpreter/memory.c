@@ -114,7 +114,8 @@ Object *object_find(Interpreter *interpreter, uint64_t address)
     if (kind >= REGION_COUNT)
         return NULL;
     Region *region = &interpreter->regions[kind];
-    uint32_t low = 0, high = region->objects.count;
+    uint32_t low = 0;
+    uint32_t high = region->objects.count;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (region->objects.items[middle].address <= address)

@@ -19,7 +19,8 @@ static SymbolRef find_symbol(Module *module, const char *name)
 
 static int compare_hooks(const void *left, const void *right)
 {
-    const Hook *first = left, *second = right;
+    const Hook *first = left;
+    const Hook *second = right;
     if (first->priority != second->priority)
         return first->priority < second->priority ? -1 : 1;
     return first->position < second->position ? -1 : 1;

@@ -106,7 +106,8 @@ static bool breaks_flags(const ScalarStep *step, const uint64_t *const *operands
                          const uint64_t *result)
 {
     const Operation *operation = &step->operation;
-    unsigned flags = step->flags, width = step->widths[0];
+    unsigned flags = step->flags;
+    unsigned width = step->widths[0];
     if (flags & FLAG_EDGE_IS_POISON)
         return (operation->op == OP_ABS ? is_least : wide_is_zero)(operands[0], width);
     return (flags & FLAG_NSW && wraps(operation, operands, result, true)) ||
@@ -143,7 +144,8 @@ static bool is_out_of_domain(const ScalarStep *step)
 
 static void check_division(Interpreter *interpreter, const ScalarStep *step)
 {
-    const Cell *dividend = step->operands[0], *divisor = step->operands[1];
+    const Cell *dividend = step->operands[0];
+    const Cell *divisor = step->operands[1];
     unsigned width = step->widths[0];
     require_defined(interpreter, divisor, width, "the divisor");
     if (wide_is_zero(divisor + CELL_BITS, width))

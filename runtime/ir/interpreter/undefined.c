@@ -16,7 +16,8 @@ static const uint64_t *undefined_of(const ScalarStep *step, unsigned index)
 static void extreme(uint64_t *result, const ScalarStep *step, unsigned index, bool greatest,
                     bool is_signed)
 {
-    const uint64_t *bits = bits_of(step, index), *undefined = undefined_of(step, index);
+    const uint64_t *bits = bits_of(step, index);
+    const uint64_t *undefined = undefined_of(step, index);
     wide_set_limit(result, greatest, is_signed, step->widths[index]);
     for (size_t i = 0; i < words_for_bits(step->widths[index]); i++)
         result[i] = (result[i] & undefined[i]) | (bits[i] & ~undefined[i]);
@@ -28,7 +29,8 @@ static void spread_by_extremes(const ScalarStep *step, unsigned width, uint64_t 
     Opcode op = step->operation.op;
     bool is_signed = op >= OP_SLT && op <= OP_SGE;
     bool rises_with_both = op == OP_ADD || op == OP_AND || op == OP_OR;
-    uint64_t left[WIDE_WORD_LIMIT], right[WIDE_WORD_LIMIT];
+    uint64_t left[WIDE_WORD_LIMIT];
+    uint64_t right[WIDE_WORD_LIMIT];
     for (int greatest = 0; greatest < 2; greatest++) {
         extreme(left, step, 0, greatest, is_signed);
         extreme(right, step, 1, greatest == rises_with_both, is_signed);

@@ -295,7 +295,7 @@ static void print_lowered_values(Printer *printer)
         const StackSlot *room = &function->slots.items[slot];
         text_format(printer->out, "  %%.slot%u = alloca %s, i64 %lld, align %u\n", slot,
                     room->size.scalable ? "<vscale x 1 x i8>" : "i8",
-                    (long long)(room->size.fixed + room->size.scalable),
+                    (long long)room->size.fixed + room->size.scalable,
                     room->alignment ? room->alignment : 1);
         text_format(printer->out, "  %%.slot%u.address = ptrtoint ptr %%.slot%u to i%u\n", slot,
                     slot, width);
