@@ -28,8 +28,9 @@ typedef enum MachineOperandKind {
 
 typedef enum RegisterAccess {
     ACCESS_READ = 1 << 0,
-    ACCESS_WRITE = 1 << 1, /* without ACCESS_READ, the rest of the register becomes garbage */
-    ACCESS_EARLY = 1 << 2, /* written before the others have been read */
+    ACCESS_WRITE = 1 << 1, /* of a part, it makes the rest of the virtual register garbage */
+    ACCESS_KEEP = 1 << 2,  /* unless this is given too */
+    ACCESS_EARLY = 1 << 3, /* written before the others have been read */
 } RegisterAccess;
 
 typedef struct MachineOperand {
@@ -170,6 +171,9 @@ Opcode machine_effect(const MachineFunction *machine, const MachineInstruction *
 
 /* The index of the first of the instructions that leave the block. */
 uint32_t machine_first_exit(const MachineFunction *machine, const MachineBlock *block);
+
+/* Whether `inner` is `outer`, or lies within it. */
+bool machine_loop_contains(const MachineFunction *machine, LoopRef outer, LoopRef inner);
 
 /* A new block, which is not yet in `order`. Blocks move. */
 BlockRef machine_block_create(MachineFunction *machine);

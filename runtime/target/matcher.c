@@ -398,7 +398,6 @@ static bool needs_no_rule(const Function *function, const Node *node)
     case OP_SET_REGISTER:
     case OP_EXTRACT_VALUE:
     case OP_INLINE_ASM:
-    case OP_JUMP:
     case OP_UNREACHABLE:
         return true;
     default:

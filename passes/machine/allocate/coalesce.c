@@ -1,0 +1,154 @@
+/* Gives one register to the two sides of a copy wherever their lives do not overlap, the most
+ * frequent copies first. A value may also become a part of a wider register, if that part is all
+ * that the wider one occupies. */
+#include "passes/machine/allocate/allocator.h"
+
+#include <stdlib.h>
+
+typedef struct Copy {
+    float frequency;
+    uint32_t site;
+} Copy;
+
+typedef struct Side {
+    IntervalRef whole;
+    PartRef part;
+} Side;
+
+static Side side_of(Allocator *allocator, const MachineOperand *operand)
+{
+    Interval *start = interval_at(allocator, operand->reg - FIRST_VIRTUAL_REGISTER);
+    Side side = {start->whole, start->part};
+    while (interval_at(allocator, side.whole)->whole != side.whole) {
+        const Interval *link = interval_at(allocator, side.whole);
+        side = (Side){link->whole, side.part ? side.part : link->part};
+    }
+    start->whole = side.whole;
+    start->part = side.part;
+    return (Side){side.whole, operand->part ? operand->part : side.part};
+}
+
+static ClassRef *class_of(const Allocator *allocator, Side side)
+{
+    return &allocator->machine->virtual_classes.items[side.whole];
+}
+
+/* Whether, in every register of the class, that part is the whole of it and in `inner`, if given.
+ */
+static bool part_fills(const Allocator *allocator, ClassRef outer, PartRef part, ClassRef inner)
+{
+    const TargetTables *tables = allocator->tables;
+    Range registers = tables->classes.items[outer].registers;
+    for (uint32_t i = 0; i < registers.count; i++) {
+        Register reg = list_item(tables, registers, i);
+        Register within = register_part(tables, reg, part);
+        if (tables->registers.items[within].units.count != tables->registers.items[reg].units.count)
+            return false;
+        if (inner && !class_has(allocator->machine->subtarget, inner, within) &&
+            !units_touch_register(tables, allocator->machine->reserved_units, reg))
+            return false;
+    }
+    return true;
+}
+
+/* The class that the two could share, with `kept` as the whole. */
+static ClassRef shared_class(const Allocator *allocator, Side kept, Side merged)
+{
+    const Subtarget *subtarget = allocator->machine->subtarget;
+    ClassRef outer = *class_of(allocator, kept);
+    ClassRef inner = *class_of(allocator, merged);
+    if (kept.part != merged.part)
+        return !merged.part && part_fills(allocator, outer, kept.part, inner) ? outer : NO_CLASS;
+    if (kept.part && !part_fills(allocator, outer, kept.part, NO_CLASS))
+        return NO_CLASS;
+    if (class_is_within(subtarget, outer, inner))
+        return outer;
+    return class_is_within(subtarget, inner, outer) ? inner : NO_CLASS;
+}
+
+/* `is_same_value` says that the two are equal wherever both are live. */
+static void try_to_merge(Allocator *allocator, const MachineInstruction *copy, bool is_same_value)
+{
+    Side kept = side_of(allocator, &copy->operands[0]);
+    Side merged = side_of(allocator, &copy->operands[1]);
+    bool is_merged_larger = interval_at(allocator, merged.whole)->segments.count >
+                            interval_at(allocator, kept.whole)->segments.count;
+    if (kept.part == merged.part ? is_merged_larger : !kept.part) {
+        Side other = kept;
+        kept = merged;
+        merged = other;
+    }
+    Interval *into = interval_at(allocator, kept.whole);
+    Interval *from = interval_at(allocator, merged.whole);
+    ClassRef class_ref = into == from ? NO_CLASS : shared_class(allocator, kept, merged);
+    if (!class_ref || (!is_same_value && segments_overlap(&into->segments, &from->segments)))
+        return;
+    segments_merge(allocator->arena, &into->segments, &from->segments);
+    *class_of(allocator, kept) = class_ref;
+    from->whole = kept.whole;
+    from->part = merged.part ? NO_PART : kept.part;
+}
+
+/* A register that is only ever given one part, by this copy, is that part with garbage around it.
+ */
+static bool only_widens(const Allocator *allocator, const MachineInstruction *copy)
+{
+    const Interval *to = interval_at(allocator, copy->operands->reg - FIRST_VIRTUAL_REGISTER);
+    uint32_t writes = 0;
+    for (uint32_t i = 0; copy->operands->part && i < to->reference_count; i++)
+        writes += (to->references[i].access & ACCESS_WRITE) != 0;
+    return writes == 1;
+}
+
+static int compare_copies(const void *first, const void *second)
+{
+    const Copy *left = first;
+    const Copy *right = second;
+    if (left->frequency != right->frequency)
+        return left->frequency > right->frequency ? -1 : 1;
+    return left->site < right->site ? -1 : 1;
+}
+
+static void rename_operands(Allocator *allocator, MachineInstruction *instruction)
+{
+    EACH_OPERAND(operand, instruction) {
+        if (!is_virtual_operand(operand))
+            continue;
+        Side side = side_of(allocator, operand);
+        operand->reg = FIRST_VIRTUAL_REGISTER + side.whole;
+        operand->part = side.part;
+    }
+    const MachineOperand *operands = instruction->operands;
+    if (instruction->opcode == MACHINE_COPY && operands[0].reg == operands[1].reg &&
+        operands[0].part == operands[1].part)
+        instruction->operand_count = 0;
+}
+
+void coalesce_copies(Allocator *allocator)
+{
+    ARRAY(Copy) copies = {0};
+    bool has_any = false;
+    for (uint32_t site = 0; site < allocator->site_count; site++) {
+        const MachineInstruction *copy = allocator->sites[site].instruction;
+        if (!copy || copy->opcode != MACHINE_COPY || !is_virtual_operand(&copy->operands[0]) ||
+            !is_virtual_operand(&copy->operands[1]))
+            continue;
+        has_any = true;
+        if (only_widens(allocator, copy))
+            try_to_merge(allocator, copy, true);
+        else
+            ARRAY_PUSH(allocator->arena, &copies,
+                       (Copy){block_of_site(allocator, site)->frequency, site});
+    }
+    if (!has_any)
+        return;
+    if (copies.count)
+        qsort(copies.items, copies.count, sizeof(Copy), compare_copies);
+    ARRAY_EACH(Copy, copy, &copies)
+        try_to_merge(allocator, allocator->sites[copy->site].instruction, false);
+    for (uint32_t site = 0; site < allocator->site_count; site++) {
+        if (allocator->sites[site].instruction)
+            rename_operands(allocator, allocator->sites[site].instruction);
+    }
+    collect_references(allocator);
+}

@@ -1,0 +1,57 @@
+/* Sorted lists of disjoint segments. */
+#include "passes/machine/allocate/allocator.h"
+#include "runtime/support/bits.h"
+
+void segments_add(Arena *arena, SegmentArray *segments, Segment segment)
+{
+    if (segments->count && ARRAY_LAST(segments).to >= segment.from)
+        ARRAY_LAST(segments).to = MAXIMUM(ARRAY_LAST(segments).to, segment.to);
+    else
+        ARRAY_PUSH(arena, segments, segment);
+}
+
+uint32_t segments_first_after(const SegmentArray *segments, Position position)
+{
+    uint32_t low = 0;
+    for (uint32_t high = segments->count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (segments->items[middle].to <= position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool segments_cover(const SegmentArray *segments, Position position)
+{
+    uint32_t index = segments_first_after(segments, position);
+    return index < segments->count && segments->items[index].from <= position;
+}
+
+bool segments_overlap(const SegmentArray *first, const SegmentArray *second)
+{
+    const SegmentArray *few = first->count < second->count ? first : second;
+    const SegmentArray *many = few == first ? second : first;
+    ARRAY_EACH(Segment, segment, few) {
+        uint32_t index = segments_first_after(many, segment->from);
+        if (index < many->count && many->items[index].from < segment->to)
+            return true;
+    }
+    return false;
+}
+
+/* From the end, so that only what lies after the first new segment is touched. */
+void segments_merge(Arena *arena, SegmentArray *into, const SegmentArray *other)
+{
+    uint32_t total = into->count + other->count;
+    ARRAY_RESERVE(arena, into, total);
+    uint32_t own = into->count;
+    for (uint32_t theirs = other->count, place = total; theirs;) {
+        bool takes_own = own && into->items[own - 1].from > other->items[theirs - 1].from;
+        into->items[--place] = takes_own ? into->items[--own] : other->items[--theirs];
+    }
+    into->count = own;
+    for (uint32_t i = own; i < total; i++)
+        segments_add(arena, into, into->items[i]);
+}

@@ -1,0 +1,372 @@
+/* Each request becomes a few IR nodes whose leaves are physical registers, and goes through the
+ * same matcher as the program did. So a description needs no special instructions for frames or
+ * spills. */
+#include "passes/machine/expand.h"
+
+#include "passes/machine/select/snippet.h"
+#include "runtime/ir/module.h"
+#include "runtime/support/bits.h"
+#include "runtime/target/expression.h"
+
+struct Expander {
+    Reducer reducer;
+    MachineFunction *machine;
+    Function *function;
+    InstructionArray spare;
+    ValueRef jump;
+    Map leaves; /* by register and type */
+};
+
+static _Noreturn void fail(const Expander *expander, const char *what)
+{
+    diagnostics_fail(expander->machine->arena->diagnostics, expander->reducer.location,
+                     "the target '%s' has no way to %s with only its scratch registers",
+                     expander->machine->tables->name, what);
+}
+
+static Home home_of(Reducer *reducer, ValueRef value)
+{
+    const Node *node = node_at(reducer->matcher.function, value);
+    if (node->op == OP_INCOMING)
+        return (Home){.reg = node->index,
+                      .class_ref = subtarget_class_of(reducer->machine->subtarget, node->index)};
+    Home results[2] = {{0}};
+    reduce_label(reducer, matcher_label(&reducer->matcher, value), results);
+    return results[0];
+}
+
+Expander *expander_create(MachineFunction *machine)
+{
+    Function *function = machine->source;
+    Expander *expander = ARENA_NEW(machine->arena, Expander, 1);
+    *expander =
+        (Expander){.reducer = {.matcher = matcher_create(machine->subtarget, function,
+                                                         machine->optimise_size, machine->arena),
+                               .machine = machine,
+                               .home_of = home_of,
+                               .location = symbol_at(function->module, function->symbol)->location},
+                   .machine = machine,
+                   .function = function};
+    return expander;
+}
+
+static ValueRef leaf(Expander *expander, Register reg, TypeRef type)
+{
+    uint64_t key = (uint64_t)reg << 32 | type;
+    ValueRef value = map_get(&expander->leaves, key);
+    if (!value) {
+        value = node_create(expander->function, OP_INCOMING, type, NULL, 0);
+        node_at(expander->function, value)->index = reg;
+        map_set(expander->machine->arena, &expander->leaves, key, value);
+    }
+    return value;
+}
+
+/* Returns false, with nothing added, if the rule needs too many registers. */
+static bool apply_rule(Expander *expander, InstructionArray *out, const RuleInfo *rule,
+                       const Bound *bound, const Register *destinations)
+{
+    MachineFunction *machine = expander->machine;
+    Snippet snippet = {
+        .machine = machine, .instructions = expander->spare, .result_count = rule->results.count};
+    expander->spare = (InstructionArray){0};
+    expander->reducer.out = &snippet.instructions;
+    machine->virtual_classes.count = 0;
+    reduce_rule(&expander->reducer, rule, bound, snippet.results);
+    for (uint32_t i = 0; i < snippet.result_count; i++)
+        snippet.destinations[i] = destinations[i];
+    bool fits = snippet_assign(&snippet);
+    for (uint32_t i = 0; fits && i < snippet.instructions.count; i++) {
+        const MachineInstruction *made = &snippet.instructions.items[i];
+        if (made->opcode == MACHINE_COPY)
+            expand_copy(expander, out, made->operands[0].reg, made->operands[1].reg);
+        else
+            ARRAY_PUSH(machine->arena, out, *made);
+    }
+    expander->spare = snippet.instructions;
+    expander->spare.count = 0;
+    return fits;
+}
+
+static bool try_node(Expander *expander, InstructionArray *out, ValueRef value,
+                     const Register *destinations)
+{
+    Matcher *matcher = &expander->reducer.matcher;
+    LabelRef ref = matcher_label(matcher, value);
+    const Label *label = &matcher->labels.items[ref];
+    return ref >= FIRST_LABEL &&
+           apply_rule(expander, out, &matcher->tables->rules.items[label->rule],
+                      &matcher->bindings.items[label->bound], destinations);
+}
+
+/* A register in no class, as a stack pointer may be, is copied like any address. */
+static bool can_hold(const Subtarget *subtarget, ClassRef class_ref, Register reg)
+{
+    return class_has(subtarget, class_ref, reg) ||
+           (class_ref == subtarget_home_class(subtarget, subtarget->address_type) &&
+            !subtarget_class_of(subtarget, reg));
+}
+
+static const RuleInfo *copy_rule(const Subtarget *subtarget, Register to, Register from)
+{
+    const TargetTables *tables = subtarget->tables;
+    const RuleInfo *best = NULL;
+    EACH_RECORD(CopyInfo, copy, tables->copies, ALL_ROWS(tables->copies)) {
+        const RuleInfo *rule = &tables->rules.items[copy->rule];
+        if ((!best || rule->cost < best->cost) && subtarget_enables(subtarget, rule->predicate) &&
+            can_hold(subtarget, copy->to, to) && can_hold(subtarget, copy->from, from))
+            best = rule;
+    }
+    return best;
+}
+
+/* By the parts that make up the registers, in an order that overwrites none before it is read. */
+static bool copy_by_parts(Expander *expander, InstructionArray *out, Register to, Register from)
+{
+    const TargetTables *tables = expander->machine->tables;
+    Range parts = tables->registers.items[to].parts;
+    const PartInfo *items = &tables->parts.items[parts.first];
+    uint32_t count = 0;
+    uint32_t units = 0;
+    for (; count < parts.count && units < tables->registers.items[to].units.count; count++) {
+        if (!register_part(tables, from, items[count].name))
+            return false;
+        units += tables->registers.items[items[count].reg].units.count;
+    }
+    if (count < 2)
+        return false;
+    bool backwards = registers_overlap(tables, items->reg, from);
+    for (uint32_t i = 0; i < count; i++) {
+        const PartInfo *part = &items[backwards ? count - 1 - i : i];
+        expand_copy(expander, out, part->reg, register_part(tables, from, part->name));
+    }
+    return true;
+}
+
+void expand_copy(Expander *expander, InstructionArray *out, Register to, Register from)
+{
+    const TargetTables *tables = expander->machine->tables;
+    if (to == from)
+        return;
+    const RuleInfo *rule = copy_rule(expander->machine->subtarget, to, from);
+    Bound bound[OPERAND_LIMIT] = {{0}};
+    if (rule) {
+        const PatternStep *source =
+            &tables->pattern_steps.items[rule->pattern.first + rule->pattern.count - 1];
+        bound[source->variable] = (Bound){leaf(expander, from, source->type), BOUND_IN_REGISTER};
+    }
+    if (rule ? !apply_rule(expander, out, rule, bound, &to)
+             : !copy_by_parts(expander, out, to, from))
+        fail(expander,
+             string_format(expander->machine->arena, "copy %s to %s",
+                           tables->registers.items[from].name, tables->registers.items[to].name));
+}
+
+void expand_jump(Expander *expander, InstructionArray *out, BlockRef target)
+{
+    if (!expander->jump)
+        expander->jump = node_create(expander->function, OP_JUMP, TYPE_VOID, NULL, 0);
+    expander->reducer.target = target;
+    if (!try_node(expander, out, expander->jump, (Register[2]){0}))
+        fail(expander, "jump");
+}
+
+static ValueRef with_constant(Expander *expander, Opcode op, Register from, int64_t constant)
+{
+    TypeRef type = expander->machine->subtarget->address_type;
+    if (op == OP_ADD && !constant)
+        return leaf(expander, from, type);
+    ValueRef operands[] = {leaf(expander, from, type),
+                           constant_signed(expander->function, type, constant)};
+    return node_create(expander->function, op, type, operands, COUNT_OF(operands));
+}
+
+void expand_with_constant(Expander *expander, InstructionArray *out, Opcode op, Register to,
+                          Register from, int64_t constant)
+{
+    if (op == OP_SUB) {
+        op = OP_ADD;
+        constant = (int64_t)(0 - (uint64_t)constant);
+    }
+    if (op == OP_ADD && !constant)
+        expand_copy(expander, out, to, from);
+    else if (!try_node(expander, out, with_constant(expander, op, from, constant), &to))
+        fail(expander, "compute an address");
+}
+
+/* Loads into the registers, or stores them; there are two for a paired access. */
+static bool try_access(Expander *expander, InstructionArray *out, Opcode op, ClassRef class_ref,
+                       const Register *registers, SlotAddress address)
+{
+    TypeRef type = class_type(expander->machine->tables, class_ref);
+    ValueRef operands[STEP_OPERAND_LIMIT];
+    uint32_t count = 0;
+    for (; count + 1 < pattern_arity(op); count++)
+        operands[count] = leaf(expander, registers[count], type);
+    operands[count] = with_constant(expander, OP_ADD, address.base, address.offset.fixed);
+    ValueRef value = node_create(
+        expander->function, op,
+        count ? TYPE_VOID : operation_node_type(expander->function, op, type), operands, count + 1);
+    node_at(expander->function, value)->memory.type = type;
+    return !address.offset.scalable && try_node(expander, out, value, registers);
+}
+
+static void access_one(Expander *expander, InstructionArray *out, Opcode op, ClassRef class_ref,
+                       Register reg, SlotAddress address)
+{
+    if (!try_access(expander, out, op, class_ref, &reg, address))
+        fail(expander,
+             string_format(expander->machine->arena, "%s %s on the stack", opcode_info[op].name,
+                           expander->machine->tables->registers.items[reg].name));
+}
+
+static void access_two(Expander *expander, InstructionArray *out, Opcode op, ClassRef class_ref,
+                       const Register registers[2], SlotAddress address)
+{
+    uint32_t start = out->count;
+    if (try_access(expander, out, op == OP_LOAD ? OP_LOAD_PAIR : OP_STORE_PAIR, class_ref,
+                   registers, address) &&
+        out->count == start + 1)
+        return;
+    out->count = start;
+    int64_t size = layout_size(&expander->function->module->layout,
+                               class_type(expander->machine->tables, class_ref))
+                       .fixed;
+    uint32_t first =
+        op == OP_LOAD && registers_overlap(expander->machine->tables, registers[0], address.base);
+    for (uint32_t i = 0; i < 2; i++) {
+        SlotAddress own = address;
+        own.offset.fixed += (i ^ first) * size;
+        access_one(expander, out, op, class_ref, registers[i ^ first], own);
+    }
+}
+
+void expand_store(Expander *expander, InstructionArray *out, ClassRef class_ref, Register from,
+                  SlotAddress address)
+{
+    access_one(expander, out, OP_STORE, class_ref, from, address);
+}
+
+void expand_load(Expander *expander, InstructionArray *out, ClassRef class_ref, Register to,
+                 SlotAddress address)
+{
+    access_one(expander, out, OP_LOAD, class_ref, to, address);
+}
+
+void expand_store_pair(Expander *expander, InstructionArray *out, ClassRef class_ref,
+                       const Register from[2], SlotAddress address)
+{
+    access_two(expander, out, OP_STORE, class_ref, from, address);
+}
+
+void expand_load_pair(Expander *expander, InstructionArray *out, ClassRef class_ref,
+                      const Register to[2], SlotAddress address)
+{
+    access_two(expander, out, OP_LOAD, class_ref, to, address);
+}
+
+static void expand_constant(Expander *expander, InstructionArray *out, Register to, ValueRef value)
+{
+    const Function *function = expander->function;
+    const Node *node = node_at(function, value);
+    if (node->op != OP_SLOT && node->op != OP_ADD) {
+        if (!try_node(expander, out, value, &to))
+            fail(expander, "make a constant");
+        return;
+    }
+    uint64_t offset = node->op == OP_ADD ? operand_node(function, node, 1)->bits : 0;
+    SlotAddress address =
+        expander->machine
+            ->slot_addresses[(node->op == OP_ADD ? operand_node(function, node, 0) : node)->index];
+    expand_with_constant(
+        expander, out, OP_ADD, to, address.base,
+        sign_extend(offset + (uint64_t)address.offset.fixed, type_width(node->type)));
+}
+
+/* Adds the slot's offset to the constant beside it; or, if that would not fit, to its base. */
+static void resolve_slot(Expander *expander, InstructionArray *out, const InstructionInfo *info,
+                         MachineOperand *operands, uint32_t number, uint32_t *scratch_used)
+{
+    const MachineFunction *machine = expander->machine;
+    const OperandInfo *declared = &machine->tables->operands.items[info->operands.first + number];
+    MachineOperand *base = machine_operand(operands, number);
+    MachineOperand *offset = machine_operand(operands, declared->offset - 1U);
+    SlotAddress address = machine->slot_addresses[base->slot];
+    int64_t own_offset = offset->immediate;
+    offset->immediate = sign_extend((uint64_t)own_offset + (uint64_t)address.offset.fixed,
+                                    type_width(declared->type));
+    *base = register_operand(address.base, ACCESS_READ);
+    uint64_t values[OPERAND_LIMIT];
+    machine_operand_values(machine, info, operands, values);
+    if (expression_evaluate(machine->tables, info->condition, values))
+        return;
+    Range scratch = subtarget_setting(machine->subtarget, SETTING_SCRATCH)->list;
+    if (*scratch_used == scratch.count)
+        fail(expander, "reach a distant stack slot");
+    offset->immediate = own_offset;
+    base->reg = list_item(machine->tables, scratch, (*scratch_used)++);
+    expand_with_constant(expander, out, OP_ADD, base->reg, address.base, address.offset.fixed);
+}
+
+static void resolve_slots(Expander *expander, InstructionArray *out, uint32_t row,
+                          MachineOperand *operands, uint32_t *scratch_used)
+{
+    const InstructionInfo *info = &expander->machine->tables->instructions.items[row];
+    MachineOperand *operand = operands;
+    for (uint32_t i = 0; i < info->operands.count; i++, operand += 1 + operand->span) {
+        if (operand->kind == MACHINE_SLOT)
+            resolve_slot(expander, out, info, operands, i, scratch_used);
+        else if (operand->kind == MACHINE_FORM && operand->form)
+            resolve_slots(expander, out, operand->form, operand + 1, scratch_used);
+    }
+}
+
+static void expand_instruction(Expander *expander, InstructionArray *out,
+                               const MachineInstruction *instruction)
+{
+    const MachineFunction *machine = expander->machine;
+    const MachineOperand *operands = instruction->operands;
+    uint32_t scratch_used = 0;
+    if (instruction->location)
+        expander->reducer.location = instruction->location;
+    switch ((MachineOpcode)instruction->opcode) {
+    case MACHINE_ENTRY:
+    case MACHINE_UNDEFINED:
+        break;
+    case MACHINE_COPY:
+        expand_copy(expander, out, operands[0].reg, operands[1].reg);
+        break;
+    case MACHINE_CONSTANT:
+        expand_constant(expander, out, operands[0].reg, instruction->constant);
+        break;
+    case MACHINE_SPILL:
+        expand_store(expander, out, instruction->spilled_class, operands[0].reg,
+                     machine->slot_addresses[operands[1].slot]);
+        break;
+    case MACHINE_RELOAD:
+        expand_load(expander, out, instruction->spilled_class, operands[0].reg,
+                    machine->slot_addresses[operands[1].slot]);
+        break;
+    default:
+        if (instruction->opcode == MACHINE_TARGET)
+            resolve_slots(expander, out, instruction->instruction, instruction->operands,
+                          &scratch_used);
+        ARRAY_PUSH(machine->arena, out, *instruction);
+    }
+}
+
+void expand_pseudo_instructions(Expander *expander)
+{
+    MachineFunction *machine = expander->machine;
+    InstructionArray out = {0};
+    ARRAY_EACH(BlockRef, ref, &machine->order) {
+        InstructionArray *own = &machine_block(machine, *ref)->instructions;
+        out.count = 0;
+        ARRAY_EACH(MachineInstruction, instruction, own)
+            expand_instruction(expander, &out, instruction);
+        own->count = 0;
+        ARRAY_RESERVE(machine->arena, own, out.count);
+        for (uint32_t i = 0; i < out.count; i++)
+            own->items[own->count++] = out.items[i];
+    }
+}

@@ -1,0 +1,46 @@
+/* Carries out the rules that the matcher chose, as instructions on new virtual registers. */
+#ifndef ISEL_SELECT_REDUCE_H
+#define ISEL_SELECT_REDUCE_H
+
+#include "runtime/machine/machine.h"
+#include "runtime/target/matcher.h"
+
+/* Where a value is: a register, or a part of a virtual one, of that class. */
+typedef struct Home {
+    Register reg;
+    PartRef part;
+    ClassRef class_ref;
+} Home;
+
+typedef struct Reducer Reducer;
+
+struct Reducer {
+    Matcher matcher;
+    MachineFunction *machine;
+    Home (*home_of)(Reducer *reducer, ValueRef value); /* may emit, and may reduce in turn */
+    InstructionArray *out;
+    Location location;
+    BlockRef target;    /* of a jump or branch */
+    MemoryFacts memory; /* of a load or store */
+    ARRAY(MachineOperand) stack;
+};
+
+/* Fills one of `results` for each that the rule has. */
+void reduce_label(Reducer *reducer, LabelRef label, Home results[2]);
+void reduce_rule(Reducer *reducer, const RuleInfo *rule, const Bound *bound, Home results[2]);
+
+static inline MachineOperand home_operand(Home home, RegisterAccess access)
+{
+    return (MachineOperand){
+        .kind = MACHINE_REGISTER, .access = (uint8_t)access, .part = home.part, .reg = home.reg};
+}
+
+Home home_create(Reducer *reducer, ClassRef class_ref);
+MachineInstruction *emit(Reducer *reducer, MachineOpcode opcode, const MachineOperand *operands,
+                         uint32_t count);
+void emit_copy(Reducer *reducer, Home to, Home from);
+
+/* The same value in a register of the class: where it is, if that will do. */
+Home home_in_class(Reducer *reducer, Home home, ClassRef class_ref);
+
+#endif

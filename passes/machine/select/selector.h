@@ -1,0 +1,47 @@
+/* What the parts of the selector share. */
+#ifndef ISEL_SELECT_SELECTOR_H
+#define ISEL_SELECT_SELECTOR_H
+
+#include "passes/machine/select/reduce.h"
+
+typedef struct SelectedBlock {
+    InstructionArray hoisted; /* constants for the loops that it dominates */
+    uint32_t exit_start;      /* where its terminator's instructions begin */
+} SelectedBlock;
+
+typedef struct Selector {
+    Reducer reducer; /* first, so that `home_of` can find the selector */
+    Function *function;
+    const Cfg *cfg;
+    MachineFunction *machine;
+    Arena *arena;
+    BlockRef block;
+    bool *is_needed; /* by value: whether some instruction takes it in a register */
+    Home *homes;     /* by value; for one with several results, `reg` indexes `results` */
+    ARRAY(Home) results;
+    SelectedBlock *blocks;
+    Map invariants; /* by block and value: 1 + an index into `results` */
+} Selector;
+
+_Noreturn void fail_to_select(const Selector *selector, const Node *node);
+ClassRef class_for_value(const Selector *selector, const Node *node);
+
+/* invariants.c */
+Home selector_home_of(Reducer *reducer, ValueRef value);
+void emit_value_into(Selector *selector, Home to, ValueRef value);
+void place_hoisted(Selector *selector);
+
+/* Inserts `added` before the block's instruction `index`. */
+void insert_instructions(Selector *selector, BlockRef block, uint32_t index,
+                         const InstructionArray *added);
+
+/* placed.c: the nodes that have a placement, and the function's entry. */
+void select_entry(Selector *selector);
+void select_transfer(Selector *selector, ValueRef value);
+void select_inline_assembly(Selector *selector, ValueRef value);
+
+/* edges.c */
+void create_blocks(Selector *selector);
+void replace_phis(Selector *selector);
+
+#endif
