@@ -88,8 +88,6 @@ static bool is_covered_as_it_stands(Legaliser *legaliser)
     if (shape == SHAPE_LOAD || shape == SHAPE_STORE)
         return target_covers(legaliser->subtarget, operation) &&
                access_is_aligned(legaliser, legaliser->node);
-    if (shape == SHAPE_SCALING && type_of(legaliser, root_operand(legaliser, 1)) != TYPE_I32)
-        return false;
     if (target_covers(legaliser->subtarget, operation))
         return true;
     return is_legal_type(legaliser, operation.type) &&
