@@ -24,8 +24,12 @@ static void survey_block(Printer *printer, BlockRef block)
             for (uint32_t i = 0; i < node->operand_count; i++)
                 printer->value_numbers[node_operand(function, node, i)] = ABSORBED;
     }
+    if (block_at(function, block)->label)
+        printer->is_addressed[block] = true;
     const BlockList *successors = block_successors(function, block);
     for (uint32_t i = 0; i < successors->count; i++) {
+        if (successors->table)
+            printer->is_addressed[successors->items[i]] = true;
         uint64_t key = edge_key(block, successors->items[i]);
         map_set(printer->scratch, &printer->edge_counts, key,
                 map_get(&printer->edge_counts, key) + 1);
@@ -37,6 +41,7 @@ void number_body(Printer *printer, const Function *function)
     printer->function = function;
     printer->value_numbers = ARENA_NEW(printer->scratch, uint32_t, function->node_count);
     printer->block_numbers = ARENA_NEW(printer->scratch, uint32_t, function->blocks.count);
+    printer->is_addressed = ARENA_NEW(printer->scratch, bool, function->blocks.count);
     printer->edge_counts = (Map){0};
     printer->temporary_count = 0;
     EACH_BLOCK(block, function)
@@ -49,8 +54,8 @@ void number_body(Printer *printer, const Function *function)
             printer->value_numbers[value] = node_at(function, value)->index;
     Map taken = {0};
     EACH_BLOCK(block, function) {
-        const Block *named = block_at(function, block);
-        if (!named->label && !keeps_name(printer, named->name, &taken))
+        if (!printer->is_addressed[block] &&
+            !keeps_name(printer, block_at(function, block)->name, &taken))
             printer->block_numbers[block] = ++next;
         EACH_NODE(value, function, block)
             if (value_type(function, value) != TYPE_VOID &&
@@ -318,4 +323,36 @@ void print_body(Printer *printer, const Function *function)
                 print_instruction(printer, value);
     }
     printer->line = printer->out;
+}
+
+static void print_table_entry(Printer *printer, const BlockList *entries, uint32_t index)
+{
+    print_text(printer, entries->table_is_relative ? "i32 sub (i32 ptrtoint (ptr " : "ptr ");
+    print_text(printer, "blockaddress(");
+    print_symbol(printer, printer->function->symbol);
+    print_text(printer, ", %");
+    print_block_name(printer, entries->items[index]);
+    print_text(printer, ")");
+    if (entries->table_is_relative) {
+        print_text(printer, " to i32), i32 ptrtoint (ptr ");
+        print_symbol(printer, entries->table);
+        print_text(printer, " to i32))");
+    }
+}
+
+void print_jump_tables(Printer *printer, const Function *function)
+{
+    EACH_BLOCK(block, function) {
+        const BlockList *entries = block_successors(function, block);
+        if (!entries->table)
+            continue;
+        print_symbol(printer, entries->table);
+        text_format(printer->line, " = private constant [%u x %s] [", entries->count,
+                    entries->table_is_relative ? "i32" : "ptr");
+        for (uint32_t i = 0; i < entries->count; i++) {
+            print_text(printer, i ? ", " : "");
+            print_table_entry(printer, entries, i);
+        }
+        print_text(printer, "]\n");
+    }
 }

@@ -172,9 +172,11 @@ static void print_function(Printer *printer, SymbolRef function, const Function 
         print_text(printer, " {\n");
         number_body(printer, body);
         print_body(printer, body);
-        print_text(printer, "}");
+        print_text(printer, "}\n");
+        print_jump_tables(printer, body);
+    } else {
+        print_text(printer, "\n");
     }
-    print_text(printer, "\n");
 }
 
 static Printer printer_for(Module *module, Text *text, Arena *scratch)

@@ -18,6 +18,7 @@ typedef struct Printer {
     const Function *function;
     uint32_t *value_numbers;
     uint32_t *block_numbers; /* each plus one; 0 if the block keeps its name */
+    bool *is_addressed;      /* by block: its name has to be known outside the body */
     Map edge_counts;
     uint32_t temporary_count;
 } Printer;
@@ -63,6 +64,8 @@ const char *overflow_intrinsic_of(const Function *function, const Node *node);
 
 /* body.c */
 void print_body(Printer *printer, const Function *function);
+/* Defines them as variables. */
+void print_jump_tables(Printer *printer, const Function *function);
 void number_body(Printer *printer, const Function *function);
 
 #endif

@@ -101,7 +101,7 @@ void print_symbol(Printer *printer, SymbolRef symbol)
 void print_block_name(Printer *printer, BlockRef block)
 {
     const Block *named = block_at(printer->function, block);
-    if (named->label)
+    if (printer->is_addressed[block])
         text_format(printer->line, ".label%u", block);
     else if (printer->block_numbers[block])
         text_put_unsigned(printer->line, printer->block_numbers[block] - 1);
