@@ -37,7 +37,7 @@ CASES = [
      }""", "needs r12, which holds an argument"),
     ("aarch64", """declare void @g(i32, ...)
      define void @f(i32 %a, ...) {
-       musttail call void (i32, ...) @g(i32 %a, ...) ; here
+       musttail call void (i32, ...) @g(i32 %a) ; here
        ret void
      }""", "forwards variadic arguments"),
     ("hexagon", """define void @f() { ; here
@@ -73,8 +73,8 @@ def is_refused(scratch, target, text, message):
     source = scratch / "input.ll"
     source.write_text(text + "\n")
     line = text[:text.index("; here")].count("\n") + 1
-    done = toolchain.call(toolchain.BUILD / "isel-llc", f"-mtriple={toolchain.CONFIGS[target].triple}",
-                          source, "-o", scratch / "output.s", check=False)
+    triple = toolchain.CONFIGS[target].triple
+    done = toolchain.call(toolchain.BUILD / "isel-llc", f"-mtriple={triple}", source, check=False)
     first = done.stderr.partition("\n")[0]
     if done.returncode != 1 or not first.startswith(f"{source}:{line}:") or message not in first:
         raise Failure(f"exit status {done.returncode}, and: {first}")

@@ -21,7 +21,7 @@ PROMOTED = ["int", "long long", "char *", "double", "long double"]
 class Type:
     name: str
     scalars: list  # the path from a value of the type to each, and that one's type
-    is_irregular: bool = False  # over-aligned, or perhaps no whole number of words
+    is_aligned_to_8: bool = False
 
 
 def scalar(name):
@@ -50,10 +50,10 @@ class Generator:
             for element in [f"[{i}]" for i in range(length)] or [""]:
                 scalars += [(f".m{index}{element}{path}", name) for path, name in member.scalars]
         name = f"S{len(self.declarations)}"
-        aligned = "__attribute__((aligned(16))) " if choose.random() < 0.08 else ""
+        aligned = "__attribute__((aligned(16))) " if not depth and choose.random() < 0.08 else ""
         self.declarations.append(f"typedef struct {aligned}{{ {' '.join(fields)} }} {name};")
-        is_narrow = all(INTEGERS.get(member, 32) < 32 for _, member in scalars)
-        return Type(name, scalars, is_narrow or bool(aligned))
+        has_wide = any(member in ("long long", "double", "long double") for _, member in scalars)
+        return Type(name, scalars, has_wide and not aligned)
 
     def named_type(self, share_of_structures):
         is_structure = self.random.random() < share_of_structures
@@ -61,8 +61,8 @@ class Generator:
 
     def unnamed_type(self):
         chosen = self.structure() if self.random.random() < 0.25 else None
-        # Clang's own callers and callees disagree on where these lie on Hexagon.
-        if chosen and not (self.target == "hexagon" and chosen.is_irregular):
+        # Clang's own callers and callees disagree on where other structures lie on Hexagon.
+        if chosen and (self.target != "hexagon" or chosen.is_aligned_to_8):
             return chosen
         return scalar(self.random.choice(PROMOTED + self.wide))
 
@@ -70,7 +70,7 @@ class Generator:
         if name in FLOATS:
             return f"({name}){self.random.randint(-1 << 52, 1 << 52)}.0L / 1024"
         if name == "__int128":
-            return f"((__int128){self.random.getrandbits(63)} << 64 | {self.random.getrandbits(63)})"
+            return f"(__int128){self.random.getrandbits(63)} << 64 | {self.random.getrandbits(63)}"
         return f"({name}){self.random.getrandbits(INTEGERS[name])}ULL"
 
     def value(self, of):
@@ -88,8 +88,8 @@ class Generator:
         if choose.random() < 0.75:
             return [self.named_type(share) for _ in range(choose.randint(0, 20))], None
         # On Hexagon, clang's va_start is wrong once a named argument is on the stack.
-        named = ([self.named_type(0) for _ in range(choose.randint(0, 1))] if self.target == "hexagon"
-                 else [self.named_type(share) for _ in range(choose.randint(0, 10))])
+        share, most = (0, 1) if self.target == "hexagon" else (share, 10)
+        named = [self.named_type(share) for _ in range(choose.randint(0, most))]
         return named + [scalar("int")], [self.unnamed_type() for _ in range(choose.randint(0, 14))]
 
     def function(self, number):
