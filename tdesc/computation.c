@@ -69,7 +69,7 @@ StepRef computation_add(Computation *computation, ExpressionStep step)
     if (computation->steps.count == EXPRESSION_SIZE_LIMIT)
         CHECK_FAIL(checker, computation, "this takes more than %d steps", EXPRESSION_SIZE_LIMIT);
     ARRAY_PUSH(checker->scratch, &computation->steps, step);
-    return existing;
+    return computation->steps.count - 1;
 }
 
 StepRef computation_constant(Computation *computation, TypeRef type, uint64_t bits)

@@ -1,30 +1,37 @@
 /* An operation with a constant gives what it gives with the same value in a register. */
 #include "check.h"
 
-#define SAME(Type, op, constant) CHECK((Type)(x op(Type)(constant)) == (Type)(x op hidden));
+#define SAME(Type, op, constant) CHECK((Type)(x op(Type)(constant)) == (Type)(x op hidden))
 
-#define WITH(Type, constant)                                                             \
-    {                                                                                    \
-        Type hidden = HIDDEN(Type, (Type)(constant));                                    \
-        SAME(Type, /, constant)                                                          \
-        SAME(Type, %, constant)                                                          \
-        SAME(Type, &, constant)                                                          \
-        SAME(Type, |, constant)                                                          \
-        SAME(Type, ^, constant) SAME(Type, <, constant) SAME(Type, >, constant)          \
-            SAME(Type, ==, constant)                                                     \
-                CHECK((Type)((uint64_t)x + (constant)) == (Type)((uint64_t)x + hidden)); \
-        CHECK((Type)((uint64_t)x * (constant)) == (Type)((uint64_t)x * hidden));         \
+#define WITH(Type, constant)                                                     \
+    {                                                                            \
+        Type hidden = HIDDEN(Type, (Type)(constant));                            \
+        SAME(Type, /, constant);                                                 \
+        SAME(Type, %, constant);                                                 \
+        SAME(Type, &, constant);                                                 \
+        SAME(Type, |, constant);                                                 \
+        SAME(Type, ^, constant);                                                 \
+        SAME(Type, <, constant);                                                 \
+        SAME(Type, >, constant);                                                 \
+        SAME(Type, ==, constant);                                                \
+        CHECK((Type)((uint64_t)x + (constant)) == (Type)((uint64_t)x + hidden)); \
+        CHECK((Type)((uint64_t)x * (constant)) == (Type)((uint64_t)x * hidden)); \
     }
 
-#define TESTS_OF(Type)                                                                           \
-    NOINLINE void check_##Type(Type x)                                                           \
-    {                                                                                            \
-        WITH(Type, 3)                                                                            \
-        WITH(Type, 7)                                                                            \
-        WITH(Type, 10)                                                                           \
-        WITH(Type, 64)                                                                           \
-        WITH(Type, -8) WITH(Type, -5) WITH(Type, 4097) WITH(Type, 0xf000000f)                    \
-            WITH(Type, 0x7ffffffe) WITH(Type, 0x5555555555555555) WITH(Type, 0x123456789abcdef1) \
+#define TESTS_OF(Type)                  \
+    NOINLINE void check_##Type(Type x)  \
+    {                                   \
+        WITH(Type, 3);                  \
+        WITH(Type, 7);                  \
+        WITH(Type, 10);                 \
+        WITH(Type, 64);                 \
+        WITH(Type, -8);                 \
+        WITH(Type, -5);                 \
+        WITH(Type, 4097);               \
+        WITH(Type, 0xf000000f);         \
+        WITH(Type, 0x7ffffffe);         \
+        WITH(Type, 0x5555555555555555); \
+        WITH(Type, 0x123456789abcdef1); \
     }
 
 TESTS_OF(int8_t)
