@@ -121,6 +121,20 @@ static void need_leaves(Selector *selector, LabelRef ref)
     }
 }
 
+/* A node has no label if an operand has none, so the first such operand is the one to blame. */
+static _Noreturn void fail_at_cause(Selector *selector, const Node *node)
+{
+    selector->reducer.location = node->location;
+    for (uint32_t i = 0; i < node->operand_count; i++) {
+        ValueRef operand = node_operand(selector->function, node, i);
+        if (!matcher_label(&selector->reducer.matcher, operand)) {
+            node = node_at(selector->function, operand);
+            i = UINT32_MAX;
+        }
+    }
+    fail_to_select(selector, node);
+}
+
 static void find_needed(Selector *selector)
 {
     const Function *function = selector->function;
@@ -135,7 +149,7 @@ static void find_needed(Selector *selector)
             if (label >= FIRST_LABEL)
                 need_leaves(selector, label);
             else if (!label && !is_plain_jump(node))
-                fail_to_select(selector, node);
+                fail_at_cause(selector, node);
             for (uint32_t i = first_plain_operand(node); i < node->operand_count; i++)
                 selector->is_needed[node_operand(function, node, i)] = true;
         }
