@@ -354,8 +354,8 @@ static void search_rules(Matcher *matcher, ValueRef value, LabelRef label)
         if (is_disjoint_or(node))
             walk_tree(matcher, &search, OP_ADD, type);
     }
-    if (type == node->type && type)
-        walk_tree(matcher, &search, OP_NONE, type);
+    if (goal || (type && type == node->type))
+        walk_tree(matcher, &search, OP_NONE, node->type);
     matcher->nesting--;
     if (!search.best.rule)
         return;
