@@ -2,6 +2,7 @@
 tests/selection/TARGET/NAME.txt says. With --refresh, writes those files instead."""
 
 import difflib
+import re
 import sys
 
 import toolchain
@@ -11,9 +12,10 @@ FOLDER = toolchain.TESTS / "selection"
 
 def select(config, source):
     """The machine code before allocation, so that only a change in selection shows."""
-    return toolchain.call(toolchain.BUILD / "isel-llc", f"-mtriple={config.triple}",
-                          *config.isel_flags.split(), "-verify-machineinstrs", "-print-after=select",
-                          source, "-o", "-").stderr.replace("; after select\n", "")
+    printed = toolchain.call(toolchain.BUILD / "isel-llc", f"-mtriple={config.triple}",
+                             *config.isel_flags.split(), "-verify-machineinstrs", "-print-after=select",
+                             source, "-o", "-").stderr
+    return re.sub(r"; after select\n|  ; frequency.*", "", printed)
 
 
 def expected_path(config, source):
