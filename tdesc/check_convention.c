@@ -17,12 +17,17 @@ static const Keyword families[] = {
 };
 
 static const Keyword options[] = {
-    {"aligned", PASS_ALIGNED}, {"backfill", PASS_BACKFILL},
-    {"split", PASS_SPLIT},     {"leave_rest", PASS_LEAVE_REST},
-    {"arrays", PASS_ARRAYS},   {"by_reference", PASS_BY_REFERENCE},
-    {"named", PASS_NAMED},     {"unnamed", PASS_UNNAMED},
-    {"leading", PASS_LEADING}, {"shadow", PASS_SHADOW},
-    {"packed", PASS_PACKED},   {NULL, 0},
+    {"aligned", PASS_ALIGNED},
+    {"backfill", PASS_BACKFILL},
+    {"split", PASS_SPLIT},
+    {"leave_rest", PASS_LEAVE_REST},
+    {"arrays", PASS_ARRAYS},
+    {"by_reference", PASS_BY_REFERENCE},
+    {"named", PASS_NAMED},
+    {"unnamed", PASS_UNNAMED},
+    {"leading", PASS_LEADING},
+    {"shadow", PASS_SHADOW},
+    {NULL, 0},
 };
 
 static const Keyword area_points[] = {
@@ -78,6 +83,9 @@ static void check_passing_option(Checker *checker, const Statement *statement, P
     } else if (statement_is(statement, "homogeneous")) {
         rule->homogeneous = (uint16_t)expect_number(
             checker, expect_one_argument(checker, statement), 1, UINT16_MAX);
+    } else if (statement_is(statement, "packed")) {
+        rule->packed = (uint16_t)expect_number(checker, expect_one_argument(checker, statement), 1,
+                                               UINT16_MAX);
     } else {
         fail_unknown_statement(checker, statement, "pass");
     }

@@ -25,7 +25,6 @@ typedef enum PassingOption {
     PASS_UNNAMED = 1 << 7,
     PASS_LEADING = 1 << 8,
     PASS_SHADOW = 1 << 9,
-    PASS_PACKED = 1 << 10,
 } PassingOption;
 
 typedef enum ListPoint {

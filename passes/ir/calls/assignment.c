@@ -307,9 +307,11 @@ static void take_stack(Assignment *assignment, const Request *request)
     if (type_is_scalable(request->type))
         FAIL(convention, "a scalable vector cannot be passed on the stack");
     const PassingRule *rule = first_rule(convention, request);
-    uint64_t slot = rule && rule->options & PASS_PACKED ? 1 : convention->stack_slot;
-    uint64_t stride = rule && request->pieces.count > 1 ? member_stride(convention, request, rule)
-                                                        : align_up(request->size, slot);
+    uint64_t least_size = rule ? rule->packed : 0;
+    uint64_t slot = least_size ? 1 : convention->stack_slot;
+    uint64_t stride = rule && request->pieces.count > 1
+                          ? member_stride(convention, request, rule)
+                          : align_up(MAXIMUM(request->size, least_size), slot);
     assignment->stack_size =
         align_up(assignment->stack_size, MAXIMUM(request->stack_alignment, slot));
     assignment->stack_alignment = MAXIMUM(assignment->stack_alignment, request->stack_alignment);
