@@ -58,16 +58,28 @@ static bool is_only_entered_from(const Cfg *cfg, BlockRef block, BlockRef predec
     return cfg->blocks[block].predecessor_count == 1 && cfg->blocks[block].dominator == predecessor;
 }
 
+/* Whether its operands would hold more registers on the way than its result does. */
+static bool frees_registers(const Function *function, const Node *node)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < node->operand_count; i++) {
+        const Node *operand = operand_node(function, node, i);
+        count += operand->block || operand->op == OP_PARAMETER;
+    }
+    return count > 1;
+}
+
 /* The lowest block of the node's own loop that dominates its users; or NO_BLOCK. */
 static BlockRef find_destination(const Sinker *sinker, const Node *node, Users users)
 {
     const Cfg *cfg = sinker->cfg;
-    bool is_load = opcode_has(node->op, PROPERTY_READS);
+    bool stays_near =
+        opcode_has(node->op, PROPERTY_READS) || frees_registers(sinker->function, node);
     BlockRef block = users.first;
     for (unsigned i = 0; i < CLIMB_LIMIT && block != node->block; i++) {
         if (cfg->blocks[block].loop == cfg->blocks[node->block].loop &&
             cfg_dominates(cfg, block, users.last) &&
-            (!is_load || is_only_entered_from(cfg, block, node->block)))
+            (!stays_near || is_only_entered_from(cfg, block, node->block)))
             return block;
         block = cfg->blocks[block].dominator;
     }
