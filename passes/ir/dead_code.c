@@ -76,7 +76,8 @@ static void mark_live(Marker *marker, ValueRef root)
     while (count) {
         const Node *node = node_at(marker->function, marker->pending[--count]);
         for (uint32_t i = 0; i < node->operand_count; i++) {
-            ValueRef operand = node_operand(marker->function, node, i);
+            /* Storing it saves every later reader from following the forwarding. */
+            ValueRef operand = node->operands[i] = node_operand(marker->function, node, i);
             if (!marker->is_live[operand]) {
                 marker->is_live[operand] = true;
                 marker->pending[count++] = operand;

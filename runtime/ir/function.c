@@ -201,13 +201,20 @@ BlockRef block_split(Function *function, ValueRef first)
     return tail;
 }
 
-/* The phi's operand count if it does not name the predecessor. */
+/* The phi's operand count if it does not name the predecessor. Passes visit predecessors roughly
+ * in order, so searching outwards from the last one found keeps a wide phi cheap. */
 static uint32_t phi_index_of(const Node *phi, BlockRef predecessor)
 {
-    uint32_t index = 0;
-    while (index < phi->operand_count && phi->blocks->items[index] != predecessor)
-        index++;
-    return index;
+    BlockList *list = phi->blocks;
+    uint32_t count = phi->operand_count;
+    uint32_t start = list->last_found < count ? list->last_found : count;
+    for (uint32_t distance = 0; start + distance < count || distance < start; distance++) {
+        if (start + distance < count && list->items[start + distance] == predecessor)
+            return list->last_found = start + distance;
+        if (distance < start && list->items[start - distance - 1] == predecessor)
+            return list->last_found = start - distance - 1;
+    }
+    return count;
 }
 
 void block_rename_predecessor(Function *function, BlockRef block, BlockRef from, BlockRef to)

@@ -93,7 +93,8 @@ typedef struct BlockList {
      * redirected. They are addresses, or 32-bit distances from the table. */
     SymbolRef table;
     bool table_is_relative;
-    uint32_t *weights; /* from !prof, one a successor; or NULL */
+    uint32_t last_found; /* of a phi: where to start the next search */
+    uint32_t *weights;   /* from !prof, one a successor; or NULL */
     BlockRef items[];
 } BlockList;
 
