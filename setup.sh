@@ -100,7 +100,7 @@ build() {
 }
 
 run_make() {
-    make -C build --silent --no-print-directory -j "$(getconf _NPROCESSORS_ONLN)" "$@"
+    make -C build --silent --no-print-directory -j "$(nproc 2>/dev/null || echo 1)" "$@"
 }
 
 cd "$(dirname "$0")"

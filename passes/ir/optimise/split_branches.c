@@ -2,6 +2,9 @@
  * put in a register, and the second is often not computed at all. */
 #include "passes/ir/optimise/optimise.h"
 
+/* Every test yet to come stays live across each new block, so the work grows as the square. */
+enum { SPLIT_LIMIT = 16 };
+
 /* One that is computed in another block may have been hoisted out of a loop. */
 static bool is_splittable(const Function *function, const Node *branch, BlockRef origin)
 {
@@ -59,8 +62,10 @@ static void split_branch(Function *function, Node *branch)
 static void split_fully(Function *function, BlockRef origin)
 {
     BlockRef next_new = function->blocks.count;
+    unsigned count = 0;
     for (BlockRef block = origin; block < function->blocks.count; block = next_new++)
-        while (is_splittable(function, block_terminator(function, block), origin))
+        while (is_splittable(function, block_terminator(function, block), origin) &&
+               count++ < SPLIT_LIMIT)
             split_branch(function, block_terminator(function, block));
 }
 
