@@ -90,6 +90,14 @@ ValueRef constant_zero(Function *function, TypeRef type)
     return constant_bits(function, type, 0);
 }
 
+ValueRef constant_splat(Function *function, TypeRef type, ValueRef lane)
+{
+    ValueRef value = intern_leaf(function, OP_SPLAT, type, lane);
+    if (!node_at(function, value)->operand_count)
+        node_set_operands(function, node_at(function, value), &lane, 1);
+    return value;
+}
+
 ValueRef constant_undef(Function *function, TypeRef type)
 {
     return intern_leaf(function, OP_UNDEF, type, 0);

@@ -15,6 +15,9 @@ ValueRef constant_poison(Function *function, TypeRef type);
 ValueRef constant_symbol(Function *function, TypeRef type, SymbolAddress address);
 ValueRef constant_slot(Function *function, TypeRef type, SlotRef slot);
 
+/* A vector with `lane`, a CONSTANT of its lane type, in every lane. */
+ValueRef constant_splat(Function *function, TypeRef type, ValueRef lane);
+
 /* A CONSTANT's words, whatever its width. */
 const uint64_t *constant_words_of(const Node *constant);
 

@@ -104,7 +104,7 @@ static Intrinsic find_in_llvm(String name)
 bool intrinsic_can_be_own(Opcode op)
 {
     const OpcodeInfo *info = &opcode_info[op];
-    return !*info->spelling && info->shape != SHAPE_SPECIAL && info->shape != SHAPE_TRANSFER &&
+    return !*info->spelling && info->shape < SHAPE_VECTOR && info->shape != SHAPE_TRANSFER &&
            op != OP_ALIGNMENT_OF && op != OP_IS_LOCAL;
 }
 

@@ -27,6 +27,7 @@ typedef enum Shape {
     SHAPE_JUMP,     /* goes to a block, on an i1 if it has an operand */
     SHAPE_TRANSFER, /* goes to the address that is its first operand */
     SHAPE_EFFECT,   /* has no operand that a pattern can see */
+    SHAPE_VECTOR,   /* as its `vector_signatures` entry says */
     SHAPE_SPECIAL,
 } Shape;
 
@@ -53,6 +54,16 @@ typedef struct OpcodeInfo {
 
 extern const OpcodeInfo opcode_info[OPCODE_COUNT];
 
+/* For SHAPE_VECTOR: a letter for the result, then one for each operand.
+ *
+ * r  the result's type                  o  the first operand's type
+ * i  an index or an address             l  a lane of the vector, or an integer wider than one
+ * m  an i1 for each lane                a  an address for each lane
+ * x  any vector of the same lanes       k  integers, in the shape of the result
+ * w  half as many lanes, twice as wide  n  twice as many lanes, half as wide
+ * c  twice as many lanes                -  nothing */
+extern const char *const vector_signatures[OPCODE_COUNT];
+
 /* Whether it has any of the properties. */
 static inline bool opcode_has(Opcode op, unsigned properties)
 {
@@ -69,10 +80,26 @@ static inline bool opcode_is_float_comparison(Opcode op)
     return op >= OP_FOEQ && op <= OP_FUNO;
 }
 
+enum { RESULT_LIMIT = 4 };
+
+/* An operation with several yields a structure of that many values of one type. */
+static inline uint32_t opcode_result_count(Opcode op)
+{
+    if (op >= OP_LOAD_FIELDS2 && op <= OP_LOAD_FIELDS4)
+        return 2 + (uint32_t)(op - OP_LOAD_FIELDS2);
+    return 1 + (op == OP_LOAD_PAIR || opcode_info[op].shape == SHAPE_PAIR ||
+                opcode_info[op].shape == SHAPE_SPLIT);
+}
+
 static inline bool opcode_yields_pair(Opcode op)
 {
-    return op == OP_LOAD_PAIR || opcode_info[op].shape == SHAPE_PAIR ||
-           opcode_info[op].shape == SHAPE_SPLIT;
+    return opcode_result_count(op) == 2;
+}
+
+/* Whether it has a `memory`, and writes its first operand there. */
+static inline bool opcode_is_store(Opcode op)
+{
+    return opcode_has(op, PROPERTY_WRITES) && opcode_has(op, PROPERTY_DETAILED);
 }
 
 /* What computes the same with the first two operands exchanged, or OP_NONE. */

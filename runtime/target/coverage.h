@@ -33,7 +33,17 @@ static inline bool target_covers(Subtarget *subtarget, Operation operation)
  * registers: a rotation by 8, say, where one by a register is not legal. */
 bool target_covers_node(Subtarget *subtarget, Function *function, ValueRef value);
 
-/* Whether some rule matches the constant or symbol address. */
+/* The cost of a PERMUTE by that row of `permutations`. One that takes no lane of its second operand
+ * must be given the first again. */
+Cost target_permutation_cost(Subtarget *subtarget, uint32_t permutation);
+
+/* Builds what stands for a call to an intrinsic that the description declares: its expansion, or an
+ * INTRINSIC. Pointers are integers by now. Returns NO_VALUE if there is none of that name and type.
+ */
+ValueRef target_build_intrinsic(Subtarget *subtarget, Builder *builder, String name, TypeRef result,
+                                const ValueRef *arguments, uint32_t count);
+
+/* Whether some rule matches the constant, constant splat or symbol address. */
 bool target_covers_constant(Subtarget *subtarget, Function *function, ValueRef constant);
 
 /* The description's routine for the operation, or NULL. It takes the operands in order. */

@@ -18,7 +18,7 @@ static ValueRef fold_constants(Normaliser *normaliser, const View *root)
     Function *function = normaliser->function;
     const Node *node = root->node;
     if (node->operand_count > FOLD_OPERAND_LIMIT || !is_foldable_type(root->type) ||
-        !opcode_has(root->op, PROPERTY_PURE) || opcode_info[root->op].shape == SHAPE_SPECIAL)
+        !opcode_has(root->op, PROPERTY_PURE) || opcode_info[root->op].shape >= SHAPE_VECTOR)
         return NO_VALUE;
     const uint64_t *operands[FOLD_OPERAND_LIMIT] = {0};
     for (uint32_t i = 0; i < node->operand_count; i++) {

@@ -268,7 +268,7 @@ static void evaluate_special(Interpreter *interpreter, const Frame *frame, const
 void evaluate(Interpreter *interpreter, const Frame *frame, const Node *node, Cell *result)
 {
     Shape shape = opcode_info[node->op].shape;
-    if (shape == SHAPE_SPECIAL)
+    if (shape >= SHAPE_VECTOR)
         evaluate_special(interpreter, frame, node, result);
     else if (shape == SHAPE_SELECT)
         choose(interpreter, frame, node, result);

@@ -237,7 +237,7 @@ static void describe_llvm_operation(IntrinsicCall *call, const Node *node, TypeR
         add_suffix(call, result);
     for (uint32_t i = 0; i < node->operand_count; i++) {
         TypeRef type = add_operand(call, node, i, takes_addresses, 0);
-        if (i ? shape == SHAPE_SCALING : shape == SHAPE_CONVERSION || shape == SHAPE_SPECIAL)
+        if (i ? shape == SHAPE_SCALING : shape == SHAPE_CONVERSION || shape >= SHAPE_VECTOR)
             add_suffix(call, type);
     }
     if (op == OP_ABS || op == OP_CTLZ || op == OP_CTTZ)

@@ -214,7 +214,7 @@ void print_operands(Printer *printer, const Node *node, bool is_constant)
         print_type(printer, node->detail_type);
         print_text(printer, ", ");
     }
-    if (!is_constant && node->operand_count == 2 && shape != SHAPE_SPECIAL) {
+    if (!is_constant && node->operand_count == 2 && shape < SHAPE_VECTOR) {
         print_typed(printer, node->operands[0]);
         print_text(printer, ", ");
         print_value(printer, node->operands[1]);
