@@ -62,6 +62,7 @@ clean-local:
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(FLEX) $(scanner_flags) --header-file=$*.h -o $*.c $<
 
 .DELETE_ON_ERROR:
+.PRECIOUS: test-suite.log
 
 include runtime/runtime.am
 include passes/passes.am
