@@ -92,7 +92,7 @@ define i32 @main() {
                                i17 zeroext -1, i33 -3)
   %odd_wrong = icmp ne i200 %odd, 131066
 
-  %swapped = call i32 @swap(i32 1000001, ptr byval(%bytes) @low, ptr byval(%bytes) @high)
+  %swapped = call i32 @swap(i32 300001, ptr byval(%bytes) @low, ptr byval(%bytes) @high)
   %swap_wrong = icmp ne i32 %swapped, 41
 
   %1 = select i1 %sum_wrong, i32 1, i32 0
