@@ -167,6 +167,17 @@ static const Term *size_of_type(Evaluator *evaluator, const Term *call)
     return term_number(evaluator->arena, call->location, size);
 }
 
+static const Term *lanes_of_type(Evaluator *evaluator, const Term *call)
+{
+    TypeRef type = term_type(call->items[0]);
+    if (!type)
+        fail_argument(evaluator, call, "a type");
+    if (term_is_call(call, "lane_count"))
+        return term_number(evaluator->arena, call->location, MAXIMUM(type_lanes(type), 1));
+    const char *name = type_short_name(evaluator->arena, type_lane(type));
+    return term_text(evaluator->arena, TERM_NAME, call->location, name);
+}
+
 static const Term *integer_type(Evaluator *evaluator, const Term *call)
 {
     const Term *bits = call->items[0];
@@ -225,8 +236,10 @@ const Term *apply_builtin(Evaluator *evaluator, const Term *call)
         const char *name;
         const Term *(*apply)(Evaluator *, const Term *);
     } builtins[] = {
-        {"bits", size_of_type}, {"bytes", size_of_type}, {"int", integer_type}, {"log2", logarithm},
-        {"lower", change_case}, {"upper", change_case},  {"any", any_or_all},   {"all", any_or_all},
+        {"bits", size_of_type},       {"bytes", size_of_type}, {"int", integer_type},
+        {"log2", logarithm},          {"lower", change_case},  {"upper", change_case},
+        {"any", any_or_all},          {"all", any_or_all},     {"lane_count", lanes_of_type},
+        {"lane_type", lanes_of_type},
     };
     for (size_t i = 0; i < COUNT_OF(builtins); i++) {
         if (!term_is_call(call, builtins[i].name))
