@@ -73,17 +73,40 @@ void check_register(Checker *checker, const Statement *statement)
                     ADD_ROW(checker, registers, reg));
 }
 
+/* Only the first type, as which the class is spilled, must be there whenever the class is. */
+static void check_class_types(Checker *checker, const Statement *statement, ClassInfo *info)
+{
+    IndexArray types = {0};
+    IndexArray predicates = {0};
+    ARRAY_EACH(Statement *, inner, &statement->body) {
+        if (!statement_is(*inner, "types"))
+            continue;
+        if (!types.count)
+            expect_same_conditions(checker, *inner, statement);
+        uint32_t predicate = check_predicate(checker, *inner);
+        TermArray items = statement_items(checker, *inner);
+        for (uint32_t i = 0; i < items.count; i++) {
+            ARRAY_PUSH(checker->scratch, &types, expect_type(checker, items.items[i]));
+            ARRAY_PUSH(checker->scratch, &predicates, predicate);
+        }
+    }
+    info->types = description_add_list(checker->description, types.items, types.count);
+    info->type_predicates =
+        description_add_list(checker->description, predicates.items, predicates.count);
+}
+
 void check_class(Checker *checker, const Statement *statement)
 {
     const Term *name = expect_one_argument(checker, statement);
     ClassInfo info = {.name = expect_text(checker, name),
                       .predicate = check_predicate(checker, statement)};
+    check_class_types(checker, statement, &info);
     ARRAY_EACH(Statement *, item, &statement->body) {
         const Statement *inner = *item;
+        if (statement_is(inner, "types"))
+            continue;
         expect_same_conditions(checker, inner, statement);
-        if (statement_is(inner, "types")) {
-            info.types = expect_type_list(checker, inner);
-        } else if (statement_is(inner, "registers")) {
+        if (statement_is(inner, "registers")) {
             info.registers = expect_declared_list(checker, NAMES_OF_REGISTERS, inner);
         } else if (statement_is(inner, "uncopyable")) {
             expect_arguments(checker, inner, 0, 0);

@@ -149,7 +149,8 @@ static void index_classes(Subtarget *subtarget)
             continue;
         for (uint32_t i = 0; i < info->types.count; i++) {
             TypeRef type = list_item(tables, info->types, i);
-            if (!subtarget_home_class(subtarget, type))
+            if (!subtarget_home_class(subtarget, type) &&
+                subtarget_enables(subtarget, list_item(tables, info->type_predicates, i)))
                 map_set(subtarget->arena, &subtarget->home_classes, type, row);
         }
     }
