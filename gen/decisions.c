@@ -46,14 +46,14 @@ static Entry entry_for(Description *description, uint32_t row)
         test.op = steps[i].op;
         if (i && test.op)
             entry.tests[entry.test_count++] = test;
-        for (uint32_t operand = steps[i].kind == PATTERN_OPERATION ? pattern_arity(test.op) : 0;
-             operand; operand--)
+        for (uint32_t operand = steps[i].arity; operand; operand--)
             pending[count++] =
                 (Test){.path = test.path | (uint64_t)operand << (test.depth * DECISION_PATH_BITS),
                        .depth = test.depth + 1};
     }
-    bool is_store = opcode_info[steps->op].shape == SHAPE_STORE;
-    entry.key = root_key(rule->nonterminal, steps->op, steps[is_store].type);
+    TypeRef type = steps[opcode_is_store(steps->op)].type;
+    entry.key = root_key(rule->nonterminal, steps->op,
+                         opcode_has_row(steps->op) ? (TypeRef)steps->value : type);
     return entry;
 }
 

@@ -53,7 +53,8 @@ static void add_forms(Generator *generator, const Rule *rule, const Pattern *pat
         ARRAY_PUSH(&description->arena, &description->rows.rules, info);
         swapped = (swapped - pattern->swappable) & pattern->swappable;
     } while (swapped);
-    if (is_copy || root->op == OP_BITCAST)
+    if (is_copy || (root->op == OP_BITCAST && !type_is_vector(root->type) &&
+                    !type_is_vector(pattern->nodes[1].step.type)))
         add_copy(description, rule, &pattern->nodes[!is_copy].step);
 }
 

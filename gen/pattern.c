@@ -21,11 +21,6 @@ static bool is_constant_leaf(const PatternStep *step)
     return step->kind == PATTERN_CONSTANT || step->kind == PATTERN_IMMEDIATE;
 }
 
-static uint32_t arity_of(const PatternStep *step)
-{
-    return step->kind == PATTERN_OPERATION ? pattern_arity(step->op) : 0;
-}
-
 static PatternStep variable_step(Reader *reader, uint32_t number)
 {
     const OperandInfo *info = &reader->rule->variables[number].info;
@@ -57,8 +52,9 @@ static uint8_t read_value(Reader *reader, ValueRef value, uint32_t depth);
 
 static void read_operands(Reader *reader, PatternNode *tree, const Node *node, uint32_t depth)
 {
-    bool has_unknown = !opcode_has(tree->step.op, PROPERTY_PURE);
-    for (uint32_t i = 0; i < arity_of(&tree->step); i++) {
+    bool has_unknown = !opcode_has(tree->step.op, PROPERTY_PURE) ||
+                       opcode_info[tree->step.op].shape >= SHAPE_VECTOR;
+    for (uint32_t i = 0; i < tree->step.arity; i++) {
         tree->operands[i] = read_value(reader, node_operand(reader->function, node, i), depth + 1);
         const PatternStep *operand = &reader->pattern->nodes[tree->operands[i]].step;
         has_unknown |= !is_constant_leaf(operand) && operand->kind != PATTERN_SYMBOL;
@@ -77,17 +73,24 @@ static uint8_t read_value(Reader *reader, ValueRef value, uint32_t depth)
     uint8_t index = (uint8_t)pattern->count++;
     PatternNode *tree = &pattern->nodes[index];
     const Node *node = node_at(reader->function, value);
+    if (node->op == OP_ZERO && type_is_vector(node->type))
+        node = node_at(reader->function,
+                       constant_splat(reader->function, node->type,
+                                      constant_zero(reader->function, type_lane(node->type))));
     if (node->op == OP_PARAMETER) {
         tree->step = variable_step(reader, node->index);
     } else if (node->op == OP_CONSTANT && type_width(node->type) <= WORD_BITS) {
         tree->step = (PatternStep){
             .kind = PATTERN_CONSTANT, .op = OP_CONSTANT, .type = node->type, .value = node->bits};
-    } else if (*opcode_info[node->op].name) {
+    } else if (*opcode_info[node->op].name || node->op == OP_INTRINSIC) {
         Operation operation = operation_of(reader->function, node);
         tree->step = (PatternStep){.kind = PATTERN_OPERATION,
                                    .op = node->op,
+                                   .arity = (uint8_t)node->operand_count,
                                    .type = operation.type,
                                    .detail_type = operation.detail_type};
+        if (node->op == OP_PERMUTE || node->op == OP_INTRINSIC)
+            tree->step.value = node->index;
         read_operands(reader, tree, node, depth);
     } else {
         reader->problem = "it holds something other than operations and constants of up to 64 bits";
@@ -115,9 +118,11 @@ static Function *build_function(const Rule *rule, Module *module, Arena *scratch
     ValueRef values[EXPRESSION_SIZE_LIMIT] = {0};
     expression_build(&builder, rule->pattern, rule->pattern_size - is_transfer(root->op), variables,
                      NULL, values);
-    bool has_value = is_transfer(root->op) ? step_arity(root) : root->type != TYPE_VOID;
+    bool has_value =
+        is_transfer(root->op) ? step_arity(root) : root->type || root->op == OP_INTRINSIC;
     build_node(&builder, OP_RETURN, TYPE_VOID,
-               &values[is_transfer(root->op) ? root->first : rule->pattern_size - 1], has_value);
+               &values[is_transfer(root->op) ? root->operands[0] : rule->pattern_size - 1],
+               has_value);
     return function;
 }
 
@@ -134,7 +139,7 @@ static bool are_alike(const Pattern *pattern, uint32_t first, uint32_t second, c
         return false;
     if (left->step.kind == PATTERN_REGISTER || left->step.kind == PATTERN_NONTERMINAL)
         return uses[left->step.variable] == 1 && uses[right->step.variable] == 1;
-    for (uint32_t i = 0; i < arity_of(&left->step); i++) {
+    for (uint32_t i = 0; i < left->step.arity; i++) {
         if (!are_alike(pattern, left->operands[i], right->operands[i], uses))
             return false;
     }
@@ -154,6 +159,13 @@ static bool is_variable(const PatternStep *step)
     return step->kind != PATTERN_OPERATION && step->kind != PATTERN_CONSTANT;
 }
 
+static bool is_constant_operand(const Pattern *pattern, const PatternNode *node, uint32_t index)
+{
+    const PatternNode *operand = &pattern->nodes[node->operands[index]];
+    return is_constant_leaf(
+        operand->step.op == OP_SPLAT ? &pattern->nodes[operand->operands[0]].step : &operand->step);
+}
+
 /* A program has its constants on the right, so only that order is tried for them. */
 static void find_swappable(Pattern *pattern)
 {
@@ -164,11 +176,11 @@ static void find_swappable(Pattern *pattern)
         PatternNode *node = &pattern->nodes[i];
         if (node->step.kind != PATTERN_OPERATION || !opcode_swapped(node->step.op))
             continue;
-        if (is_constant_leaf(&pattern->nodes[node->operands[0]].step))
+        if (is_constant_operand(pattern, node, 0))
             swap_operands(node);
         bool is_symmetric = opcode_swapped(node->step.op) == node->step.op &&
                             are_alike(pattern, node->operands[0], node->operands[1], uses);
-        if (!is_symmetric && !is_constant_leaf(&pattern->nodes[node->operands[1]].step) &&
+        if (!is_symmetric && !is_constant_operand(pattern, node, 1) &&
             population_count(pattern->swappable) < SWAPPABLE_MOST)
             pattern->swappable |= UINT64_C(1) << i;
     }
@@ -187,8 +199,8 @@ const char *pattern_normalise(Pattern *pattern, const Rule *rule, Module *module
     const Node *end = block_terminator(function, ENTRY_BLOCK);
     Opcode op = rule->pattern[rule->pattern_size - 1].op;
     if (is_transfer(op)) {
-        pattern->nodes[pattern->count++].step =
-            (PatternStep){.kind = PATTERN_OPERATION, .op = (uint16_t)op};
+        pattern->nodes[pattern->count++].step = (PatternStep){
+            .kind = PATTERN_OPERATION, .op = (uint16_t)op, .arity = (uint8_t)end->operand_count};
         read_operands(&reader, pattern->nodes, end, 1);
     } else {
         read_value(&reader, end->operand_count ? node_operand(function, end, 0) : end->previous, 1);
@@ -212,7 +224,7 @@ Range pattern_add_form(const Pattern *pattern, uint64_t swapped, Description *de
         PatternNode node = pattern->nodes[index];
         if (swapped >> index & 1)
             swap_operands(&node);
-        for (uint32_t i = arity_of(&node.step); i--;)
+        for (uint32_t i = node.step.arity; i--;)
             pending[count++] = node.operands[i];
         if (is_variable(&node.step)) {
             if (bound >> node.step.variable & 1)

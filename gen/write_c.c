@@ -54,6 +54,10 @@ static void put_type(RowWriter *writer, const char *name, TypeRef type)
     if (!type)
         return;
     start_field(writer, name);
+    if (!type_is_integer(type) && !type_is_float(type)) {
+        text_put_unsigned(writer->text, type);
+        return;
+    }
     if (type_is_vector(type))
         text_format(writer->text, "%s(%u) | ", type_is_scalable(type) ? "NXV" : "V",
                     type_lanes(type));
@@ -76,6 +80,20 @@ static void put_range(RowWriter *writer, const char *name, Range range)
     text_format(writer->text, "{%u, %u}", range.first, range.count);
 }
 
+static void put_steps(RowWriter *writer, const char *name, const uint16_t *steps)
+{
+    uint32_t count = STEP_OPERAND_LIMIT;
+    while (count && !steps[count - 1])
+        count--;
+    if (!count)
+        return;
+    start_field(writer, name);
+    for (uint32_t i = 0; i < count; i++)
+        text_format(writer->text, "%s%u", i ? ", " : "{", steps[i]);
+    text_put(writer->text, "}");
+}
+
+#define PUT_STEPS put_steps
 #define PUT_BOOL put_integer
 #define PUT_U8 put_integer
 #define PUT_U16 put_integer

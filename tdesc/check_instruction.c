@@ -1,4 +1,5 @@
 /* Checks instructions and the forms of operands, and makes a rule of each meaning that is one. */
+#include "runtime/support/bits.h"
 #include "tdesc/rule.h"
 
 enum { COST_LIMIT = 1000, SIZE_LIMIT = 1000 };
@@ -12,6 +13,7 @@ typedef struct Declaration {
     StepRef root;        /* of the last statement of the meaning */
     uint32_t root_count; /* how many statements that has */
     bool is_only_in_rules;
+    TermArray intrinsics;
 } Declaration;
 
 static bool is_opaque(const Term *term)
@@ -75,10 +77,11 @@ static TypeRef type_of_target(Declaration *declaration, const Term *target, cons
     }
     if (target->kind != TERM_LIST)
         return scope_expect(scope, target)->info.type;
-    TypeRef type =
-        target->count == 2 ? scope_expect(scope, target->items[0])->info.type : TYPE_VOID;
-    if (!is_opaque(value) && (!type || type != scope_expect(scope, target->items[1])->info.type ||
-                              !term_is_pair(scope, value)))
+    bool agrees = target->count > 1 && target->count == term_result_count(scope, value);
+    TypeRef type = target->count ? scope_expect(scope, target->items[0])->info.type : TYPE_VOID;
+    for (uint32_t i = 1; i < target->count; i++)
+        agrees &= type == scope_expect(scope, target->items[i])->info.type;
+    if (!agrees && !is_opaque(value))
         CHECK_FAIL(checker, target,
                    "only an operation with two results is assigned to two registers, of one type");
     return type;
@@ -157,6 +160,8 @@ static void check_line(Declaration *declaration, const Statement *line)
         info->clobbers = expect_declared_list(checker, NAMES_OF_REGISTERS, line);
     else if (statement_is(line, "opposite"))
         declaration->known.opposite = expect_one_argument(checker, line);
+    else if (statement_is(line, "intrinsic") && !info->form_of)
+        ARRAY_PUSH(checker->scratch, &declaration->intrinsics, expect_one_argument(checker, line));
     else if (statement_is(line, "only_in_rules"))
         declaration->is_only_in_rules = true;
     else if (!statement_is(line, "when"))
@@ -187,11 +192,12 @@ static void study_meaning(Declaration *declaration)
 {
     Scope *scope = &declaration->scope;
     ARRAY_EACH(ExpressionStep, step, &declaration->meaning.steps) {
-        declaration->info.reads_memory |= opcode_info[step->op].shape == SHAPE_LOAD;
+        declaration->info.reads_memory |=
+            opcode_has(step->op, PROPERTY_READS) && opcode_has(step->op, PROPERTY_DETAILED);
         if (step->op != OP_ADD || step->type != scope->checker->address_type)
             continue;
-        Variable *base = sole_use_of(declaration, step->first, OPERAND_CLASS);
-        const Variable *offset = sole_use_of(declaration, step->second, OPERAND_IMMEDIATE);
+        Variable *base = sole_use_of(declaration, step->operands[0], OPERAND_CLASS);
+        const Variable *offset = sole_use_of(declaration, step->operands[1], OPERAND_IMMEDIATE);
         if (base && offset)
             base->info.offset = (uint8_t)(1 + scope_number(scope, offset));
     }
@@ -259,49 +265,90 @@ static bool is_pattern(const Declaration *declaration)
            !declaration->is_only_in_rules;
 }
 
-static void add_meaning_rule(Declaration *declaration, uint32_t row)
+/* Adds the actions that emit the instruction on its own operands, and yield its first results. */
+static void add_own_actions(Declaration *declaration, uint32_t row, uint32_t result_count,
+                            Rule *rule)
 {
     Scope *scope = &declaration->scope;
     Checker *checker = scope->checker;
-    const InstructionInfo *info = &declaration->info;
-    uint32_t result_count = declaration->known.result_count;
-    Rule rule = rule_with_pattern(&declaration->meaning, declaration->root, declaration->statement);
-    rule.is_meaning = true;
-    rule.result_class = result_count ? operand_class(checker, &scope->variables[0].info) : NO_CLASS;
-    rule.info.actions.first = checker->rows->actions.count;
-
-    uint32_t numbers[OPERAND_LIMIT + 2];
+    rule->info.actions.first = checker->rows->actions.count;
+    uint32_t numbers[OPERAND_LIMIT];
     uint32_t count = 0;
-    for (uint32_t i = result_count; i < scope->count; i++, count++) {
+    for (uint32_t i = declaration->known.result_count; i < scope->count; i++, count++) {
         const OperandInfo *operand = &scope->variables[i].info;
         ActionInfo action = {.kind =
                                  operand->kind == OPERAND_LABEL ? ACTION_LABEL : ACTION_VARIABLE,
                              .subject = i,
                              .class_ref = operand_class(checker, operand)};
         (void)ADD_ROW(checker, actions, action);
-        rule.slot_variables |= operand->offset ? 1U << i : 0;
+        rule->slot_variables |= operand->offset ? 1U << i : 0;
         numbers[count] = count;
     }
     ActionInfo emit = {.kind = ACTION_EMIT,
                        .subject = row,
+                       .class_ref = rule->result_class,
                        .arguments = description_add_list(checker->description, numbers, count)};
     (void)ADD_ROW(checker, actions, emit);
-    uint32_t results[] = {count, count + 1};
-    if (result_count == 2) {
-        ActionInfo second = {.kind = ACTION_RESULT,
-                             .subject = 1,
-                             .arguments = description_add_list(checker->description, results, 1)};
-        (void)ADD_ROW(checker, actions, second);
+    uint32_t results[RESULT_LIMIT] = {count};
+    for (uint32_t i = 1; i < result_count; i++) {
+        ActionInfo later = {.kind = ACTION_RESULT,
+                            .subject = i,
+                            .arguments = description_add_list(checker->description, results, 1)};
+        (void)ADD_ROW(checker, actions, later);
+        results[i] = count + i;
     }
-    rule.info.actions.count = checker->rows->actions.count - rule.info.actions.first;
-    rule.info.results =
-        description_add_list(checker->description, results, info->form_of ? 1 : result_count);
+    rule->info.actions.count = checker->rows->actions.count - rule->info.actions.first;
+    rule->info.results = description_add_list(checker->description, results, result_count);
+}
+
+static void add_own_rule(Declaration *declaration, uint32_t row, StepRef root, bool is_meaning)
+{
+    Scope *scope = &declaration->scope;
+    Checker *checker = scope->checker;
+    const InstructionInfo *info = &declaration->info;
+    const ExpressionStep *step = computation_step(&declaration->meaning, root);
+    Rule rule = rule_with_pattern(&declaration->meaning, root, declaration->statement);
+    rule.is_meaning = is_meaning;
+    rule.result_class = declaration->known.result_count
+                            ? operand_class(checker, &scope->variables[0].info)
+                            : NO_CLASS;
+    add_own_actions(declaration, row, step->type ? MAXIMUM(step->result_count, 1) : 0, &rule);
     rule.info.predicate = info->predicate;
     rule.info.condition = info->condition;
     rule.info.nonterminal = info->form_of;
     rule.info.cost = info->cost;
     rule.info.size = info->size;
+    note_intrinsic_effects(checker, &rule);
     ARRAY_PUSH(checker->arena, &checker->description->rules, rule);
+}
+
+/* A name alone takes the operands in order. It yields the leading results that share a type. */
+static void add_intrinsic_rule(Declaration *declaration, uint32_t row, const Term *written)
+{
+    Scope *scope = &declaration->scope;
+    Checker *checker = scope->checker;
+    const Term *call = written;
+    if (written->kind != TERM_CALL) {
+        TermArray names = {0};
+        for (uint32_t i = declaration->known.result_count; i < scope->count; i++)
+            ARRAY_PUSH(checker->scratch, &names,
+                       term_text(checker->scratch, TERM_NAME, written->location,
+                                 scope->variables[i].name));
+        Term *made =
+            term_create(checker->scratch, TERM_CALL, written->location, names.items, names.count);
+        made->text = expect_text(checker, written);
+        call = made;
+    }
+    if (!term_is_intrinsic(call))
+        CHECK_FAIL(checker, written, "an intrinsic's name has a dot in it, as in \"llvm.toy.add\"");
+    uint32_t count = 0;
+    while (count < MINIMUM(declaration->known.result_count, (uint32_t)RESULT_LIMIT) &&
+           scope->variables[count].info.type == scope->variables[0].info.type &&
+           operand_class(checker, &scope->variables[count].info))
+        count++;
+    TypeRef type = count ? scope->variables[0].info.type : TYPE_VOID;
+    add_own_rule(declaration, row,
+                 compile_intrinsic(&declaration->meaning, call, type, MAXIMUM(count, 1)), false);
 }
 
 static void check_declaration(Checker *checker, const Statement *statement, InstructionInfo info)
@@ -319,6 +366,10 @@ static void check_declaration(Checker *checker, const Statement *statement, Inst
         CHECK_FAIL(checker, statement, "this needs a meaning: %s",
                    info.form_of ? "assign 'value'" : "a result, an effect or 'opaque()'");
     study_meaning(&declaration);
+    for (uint32_t i = 0; declaration.intrinsics.count && i < scope->count; i++) {
+        if (!scope->variables[i].info.type)
+            scope_set_type(scope, &scope->variables[i], TYPE_I32, declaration.intrinsics.items[0]);
+    }
 
     Conditions conditions = check_conditions(scope, statement);
     declaration.info.predicate = computation_finish_requirements(&conditions.predicate);
@@ -326,7 +377,9 @@ static void check_declaration(Checker *checker, const Statement *statement, Inst
     declaration.info.syntax = check_syntax(scope, ARRAY_LAST(&statement->arguments));
     uint32_t row = add_instruction(&declaration);
     if (is_pattern(&declaration))
-        add_meaning_rule(&declaration, row);
+        add_own_rule(&declaration, row, declaration.root, true);
+    for (uint32_t i = 0; i < declaration.intrinsics.count; i++)
+        add_intrinsic_rule(&declaration, row, declaration.intrinsics.items[i]);
 }
 
 void check_instruction(Checker *checker, const Statement *statement)

@@ -65,10 +65,10 @@ void check_register(Checker *checker, const Statement *statement)
         for (uint32_t i = 0; i < items.count; i++)
             check_part(checker, items.items[i], &parts);
     }
-    /* Until assign_units, `units` counts the register's own parts. */
+
     RegisterInfo reg = {.name = expect_text(checker, ARRAY_LAST(&statement->arguments)),
                         .parts = add_parts(checker, &parts),
-                        .units.count = parts.count};
+                        .own_part_count = (uint16_t)parts.count};
     checker_declare(checker, NAMES_OF_REGISTERS, statement->arguments.items[0],
                     ADD_ROW(checker, registers, reg));
 }
@@ -95,6 +95,31 @@ static void check_class_types(Checker *checker, const Statement *statement, Clas
         description_add_list(checker->description, predicates.items, predicates.count);
 }
 
+/* Gives the class a type of its size, which is never a legal one. */
+static void check_tuple(Checker *checker, const Statement *statement, ClassInfo *info)
+{
+    const TableRows *rows = checker->rows;
+    const ClassInfo *member = &rows->classes.items[info->tuple_of];
+    uint32_t count =
+        rows->registers.items[checker_item(checker, info->registers, 0)].own_part_count;
+    bool is_regular = count > 1 && !info->types.count;
+    for (uint32_t i = 0; i < info->registers.count; i++) {
+        const RegisterInfo *reg = &rows->registers.items[checker_item(checker, info->registers, i)];
+        is_regular &= reg->own_part_count == count;
+        for (uint32_t part = 0; is_regular && part < count; part++)
+            is_regular = checker_list_has(checker, member->registers,
+                                          rows->parts.items[reg->parts.first + part].reg);
+    }
+    TypeRef held = checker_item(checker, member->types, 0);
+    uint32_t bytes = count * ((type_width(held) * MAXIMUM(type_lanes(held), 1) + 7) / 8);
+    if (!is_regular || bytes > TYPE_LANE_LIMIT)
+        CHECK_FAIL(checker, statement,
+                   "a tuple has no 'types', and each of its registers is as many of '%s'",
+                   member->name);
+    TypeRef type = type_vector(TYPE_I8, bytes, type_is_scalable(held));
+    info->types = description_add_list(checker->description, &type, 1);
+}
+
 void check_class(Checker *checker, const Statement *statement)
 {
     const Term *name = expect_one_argument(checker, statement);
@@ -108,6 +133,9 @@ void check_class(Checker *checker, const Statement *statement)
         expect_same_conditions(checker, inner, statement);
         if (statement_is(inner, "registers")) {
             info.registers = expect_declared_list(checker, NAMES_OF_REGISTERS, inner);
+        } else if (statement_is(inner, "tuple_of")) {
+            info.tuple_of = (ClassRef)expect_declared(checker, NAMES_OF_CLASSES,
+                                                      expect_one_argument(checker, inner));
         } else if (statement_is(inner, "uncopyable")) {
             expect_arguments(checker, inner, 0, 0);
             info.uncopyable = true;
@@ -115,6 +143,8 @@ void check_class(Checker *checker, const Statement *statement)
             fail_unknown_statement(checker, inner, "class");
         }
     }
+    if (info.tuple_of && info.registers.count)
+        check_tuple(checker, statement, &info);
     if (!info.types.count || !info.registers.count)
         CHECK_FAIL(checker, statement, "a class needs 'types' and 'registers'");
     if (info.uncopyable && info.registers.count != 1)
@@ -135,10 +165,23 @@ ClassRef checker_home_class(const Checker *checker, TypeRef type)
 {
     for (uint32_t row = 1; row < checker->rows->classes.count; row++) {
         const ClassInfo *info = &checker->rows->classes.items[row];
-        if (!info->uncopyable && checker_list_has(checker, info->types, type))
+        if (!info->uncopyable && !info->tuple_of && checker_list_has(checker, info->types, type))
             return (ClassRef)row;
     }
     return NO_CLASS;
+}
+
+bool checker_classes_meet(const Checker *checker, ClassRef first, ClassRef second)
+{
+    Range few = checker->rows->classes.items[first].registers;
+    Range many = checker->rows->classes.items[second].registers;
+    if (few.count > many.count)
+        return checker_classes_meet(checker, second, first);
+    for (uint32_t i = 0; i < few.count; i++) {
+        if (!checker_list_has(checker, many, checker_item(checker, few, i)))
+            return false;
+    }
+    return few.count;
 }
 
 Register checker_part(const Checker *checker, Register reg, PartRef part)
@@ -155,6 +198,9 @@ ClassRef checker_part_class(const Checker *checker, ClassRef class_ref, PartRef 
 {
     Register first = checker_item(checker, checker->rows->classes.items[class_ref].registers, 0);
     Register inner = checker_part(checker, first, part);
+    ClassRef member = checker->rows->classes.items[class_ref].tuple_of;
+    if (checker_list_has(checker, checker->rows->classes.items[member].registers, inner))
+        return member;
     return inner ? checker_class_of(checker, inner) : NO_CLASS;
 }
 
@@ -171,7 +217,7 @@ static void find_half_preserved(Checker *checker, const ConventionInfo *conventi
     }
     for (Register reg = 1; reg < rows->registers.count; reg++) {
         const RegisterInfo *info = &rows->registers.items[reg];
-        if (info->units.count == 1 && !preserved[reg])
+        if (info->own_part_count == 1 && !preserved[reg])
             marks[reg] |= preserved[rows->parts.items[info->parts.first].reg];
     }
 }
@@ -188,7 +234,7 @@ void assign_units(Checker *checker)
     Register *last_owner = ARENA_NEW(checker->scratch, Register, rows->registers.count);
     for (Register reg = 1; reg < rows->registers.count; reg++) {
         RegisterInfo *info = &rows->registers.items[reg];
-        Range own_parts = {.first = info->parts.first, .count = info->units.count};
+        Range own_parts = {.first = info->parts.first, .count = info->own_part_count};
         IndexArray units = {0};
         EACH_RECORD(PartInfo, part, rows->parts, own_parts) {
             Range inner = rows->registers.items[part->reg].units;

@@ -1,6 +1,7 @@
 /* Checks rules, expansions and library routines. */
+#include "runtime/support/bits.h"
 #include "runtime/target/expression.h"
-#include "tdesc/rule.h"
+#include "tdesc/reading.h"
 
 enum { EXTRA_COST_LIMIT = 1000, ROUTINE_RESULT_LIMIT = 4 };
 
@@ -47,14 +48,34 @@ static void check_pattern_variables(const Scope *scope)
     }
 }
 
-/* For a pattern that does not say: that of the first instruction of the right side's name. */
-static TypeRef type_from_right_side(Checker *checker, const Term *right)
+/* For a pattern that does not say: what the best reading of the right side yields. */
+static TypeRef type_from_right_side(Scope *scope, const Term *right)
 {
-    uint32_t row = checker_find(checker, NAMES_OF_INSTRUCTIONS, right);
-    const Instruction *known = &checker->instructions.items[row];
-    if (known->result_count)
-        return known->operands[0].info.type;
-    return checker->rows->nonterminals.items[checker->rows->instructions.items[row].form_of].type;
+    if (right->kind == TERM_LIST && right->count)
+        right = right->items[0];
+    if (term_is_constant(scope, right))
+        return natural_type(scope, right);
+    Readings readings = {.scope = scope};
+    ReadingArray all = readings_of(&readings, right);
+    const Reading *best = all.items;
+    ARRAY_EACH(Reading, reading, &all)
+        best = reading->misfit < best->misfit ? reading : best;
+    return best->yield.type;
+}
+
+/* An intrinsic has as many results as its right side lists. */
+static StepRef compile_left_side(Computation *pattern, const Term *left, const Term *right,
+                                 TypeRef wanted)
+{
+    if (!term_is_intrinsic(left))
+        return compile_root(pattern, left, wanted);
+    TypeRef stated = natural_type(pattern->scope, left);
+    TypeRef type = stated ? stated : wanted;
+    uint32_t count = type && right->kind == TERM_LIST ? right->count : 1;
+    if (count < 1 || count > RESULT_LIMIT)
+        CHECK_FAIL(pattern->scope->checker, right, "an intrinsic has at most %d results",
+                   RESULT_LIMIT);
+    return compile_intrinsic(pattern, left, type, count);
 }
 
 void check_rule(Checker *checker, const Statement *statement)
@@ -79,13 +100,17 @@ void check_rule(Checker *checker, const Statement *statement)
     scope_declare_all(&scope, left);
     check_pattern_variables(&scope);
     TypeRef wanted = checker->rows->nonterminals.items[goal.nonterminal].type;
-    if (!wanted && !natural_type(&scope, left))
-        wanted = type_from_right_side(checker, statement->arguments.items[1]);
+    const Term *right = statement->arguments.items[1];
+    Opcode op =
+        left->kind == TERM_CALL ? checker_find(checker, NAMES_OF_OPERATIONS, left) : OP_NONE;
+    if (!wanted && !natural_type(&scope, left) &&
+        !opcode_has(op, PROPERTY_WRITES | PROPERTY_TERMINATOR))
+        wanted = type_from_right_side(&scope, right);
 
     Computation pattern = {.scope = &scope, .location = statement->location};
-    StepRef root = compile_root(&pattern, left, wanted);
+    StepRef root = compile_left_side(&pattern, left, right, wanted);
     goal.type = computation_step(&pattern, root)->type;
-    goal.is_pair = term_is_pair(&scope, left);
+    goal.result_count = computation_step(&pattern, root)->result_count;
     Rule rule = rule_with_pattern(&pattern, root, statement);
     rule.info.cost = cost;
     add_rule_with_right_side(&scope, statement, rule, goal);
@@ -98,19 +123,56 @@ static uint32_t check_line_predicate(Scope *scope, const Statement *statement)
 }
 
 static StepRef compile_replacement(Computation *computation, const Term *right, TypeRef type,
-                                   bool is_pair)
+                                   uint32_t count)
 {
-    if (!is_pair)
+    if (term_is_intrinsic(right) && (count > 1 || !type))
+        return compile_intrinsic(computation, right, type, count);
+    if (count <= 1)
         return type ? compile_value(computation, right, type)
                     : compile_root(computation, right, type);
-    if (term_is_pair(computation->scope, right))
+    if (term_result_count(computation->scope, right) == count)
         return compile_root(computation, right, type);
-    if (right->kind != TERM_LIST || right->count != 2)
+    if (right->kind != TERM_LIST || right->count != count)
         CHECK_FAIL(computation->scope->checker, right, "expected two results, as '(low, high)'");
-    ExpressionStep both = {.op = OP_COMPOSE, .type = type};
-    both.first = compile_value(computation, right->items[0], type);
-    both.second = compile_value(computation, right->items[1], type);
-    return computation_add(computation, both);
+    ExpressionStep all = {
+        .op = OP_COMPOSE, .type = type, .arity = (uint8_t)count, .result_count = (uint8_t)count};
+    for (uint32_t i = 0; i < count; i++)
+        all.operands[i] = compile_value(computation, right->items[i], type);
+    return computation_add(computation, all);
+}
+
+static void add_intrinsic_expansion(Scope *scope, const Statement *statement)
+{
+    Checker *checker = scope->checker;
+    const Term *left = statement->arguments.items[0];
+    const Term *right = statement->arguments.items[1];
+    Application application = expect_application(scope, left);
+    TypeRef operand_types[STEP_OPERAND_LIMIT];
+    for (uint32_t i = 0; i < application.operand_count; i++) {
+        if (scope_find(scope, left->items[i]) != &scope->variables[i])
+            CHECK_FAIL(checker, left,
+                       "an expansion stands for one operation, on distinct operands");
+        operand_types[i] = scope->variables[i].info.type;
+    }
+    bool is_list = right->kind == TERM_LIST && right->count > 1 && right->count <= RESULT_LIMIT;
+    IntrinsicInfo info = {.name = left->text,
+                          .type = application.stated_type,
+                          .result_count =
+                              (uint8_t)(is_list ? right->count : term_result_count(scope, right))};
+    if (!info.type)
+        info.type =
+            is_list ? common_type(scope, right->items, right->count) : natural_type(scope, right);
+    Computation computation = {.scope = scope, .location = statement->location};
+    StepRef result = term_is_intrinsic(right)
+                         ? compile_intrinsic(&computation, right, info.type, 0)
+                         : compile_replacement(&computation, right, info.type, info.result_count);
+    info.type = computation_step(&computation, result)->type;
+    info.result_count = MAXIMUM(computation_step(&computation, result)->result_count, 1);
+    info.operand_types =
+        description_add_list(checker->description, operand_types, application.operand_count);
+    info.predicate = check_line_predicate(scope, statement);
+    info.expression = computation_finish(&computation, result);
+    (void)ADD_ROW(checker, intrinsics, info);
 }
 
 void check_expansion(Checker *checker, const Statement *statement)
@@ -123,6 +185,10 @@ void check_expansion(Checker *checker, const Statement *statement)
     const Term *left = statement->arguments.items[0];
     Scope scope = {.checker = checker, .kinds_are_types = true};
     scope_declare_all(&scope, left);
+    if (term_is_intrinsic(left)) {
+        add_intrinsic_expansion(&scope, statement);
+        return;
+    }
     Computation pattern = {.scope = &scope, .location = statement->location};
     StepRef root = compile_root(&pattern, left, TYPE_VOID);
     const ExpressionStep *step = computation_step(&pattern, root);
@@ -132,7 +198,7 @@ void check_expansion(Checker *checker, const Statement *statement)
     Operation operation = step_operation(pattern.steps.items, step);
     Computation right = {.scope = &scope, .location = statement->location};
     StepRef result = compile_replacement(&right, statement->arguments.items[1], operation.type,
-                                         term_is_pair(&scope, left));
+                                         step->result_count);
     ExpansionInfo info = {.op = (uint16_t)operation.op,
                           .type = operation.type,
                           .operand_type = operation.operand_type,

@@ -12,17 +12,27 @@ static HoleFormat format_named(const Term *hole)
     return term_is_call(hole, "float") ? FORMAT_FLOAT : FORMAT_PLAIN;
 }
 
+static PartRef expect_part(Checker *checker, const Term *member)
+{
+    return (PartRef)expect_declared(
+        checker, NAMES_OF_PARTS,
+        term_text(checker->scratch, TERM_NAME, member->location, member->text));
+}
+
 static void check_part_hole(Scope *scope, const Term *hole, SyntaxPiece *piece)
 {
     Checker *checker = scope->checker;
-    const Variable *variable = scope_expect(scope, hole->items[0]);
-    const Term *name = term_text(checker->scratch, TERM_NAME, hole->location, hole->text);
+    const Term *outer = hole->items[0]->kind == TERM_MEMBER ? hole->items[0] : hole;
+    const Variable *variable = scope_expect(scope, outer->items[0]);
     piece->operand = (uint8_t)scope_number(scope, variable);
-    piece->part = (PartRef)expect_declared(checker, NAMES_OF_PARTS, name);
+    piece->part = expect_part(checker, outer);
+    piece->inner_part = outer == hole ? NO_PART : expect_part(checker, hole);
     bool has_part = variable->info.kind == OPERAND_CLASS;
     Range registers = checker->rows->classes.items[has_part ? variable->info.source : 0].registers;
-    for (uint32_t i = 0; i < registers.count; i++)
-        has_part &= checker_part(checker, checker_item(checker, registers, i), piece->part) != 0;
+    for (uint32_t i = 0; i < registers.count; i++) {
+        Register part = checker_part(checker, checker_item(checker, registers, i), piece->part);
+        has_part &= part && (!piece->inner_part || checker_part(checker, part, piece->inner_part));
+    }
     if (!has_part)
         CHECK_FAIL(checker, hole, "'%s' has no part '%s'", variable->name, hole->text);
 }

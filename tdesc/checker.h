@@ -33,6 +33,8 @@ typedef struct Checker {
     Diagnostics *diagnostics;
     Map names;
     Map broken_names; /* of declarations that failed, whose users need no message of their own */
+    Map permutations; /* by hash */
+    Map intrinsics;   /* by name */
     Map expressions;  /* by hash, so that equal ones share a row */
     ARRAY(Instruction) instructions; /* parallel to the rows */
     IndexArray identity_forms;
@@ -84,6 +86,9 @@ bool checker_list_has(const Checker *checker, Range list, uint32_t value);
 /* The first class that has the register, or that holds the type; or NO_CLASS. */
 ClassRef checker_class_of(const Checker *checker, Register reg);
 ClassRef checker_home_class(const Checker *checker, TypeRef type);
+
+/* Whether one class's registers are all in the other. */
+bool checker_classes_meet(const Checker *checker, ClassRef first, ClassRef second);
 
 /* The class of that part of a class's registers, or NO_CLASS. */
 ClassRef checker_part_class(const Checker *checker, ClassRef class_ref, PartRef part);

@@ -5,17 +5,15 @@
 
 static bool steps_equal(const ExpressionStep *left, const ExpressionStep *right)
 {
-    return left->op == right->op && left->first == right->first && left->second == right->second &&
-           left->third == right->third && left->fourth == right->fourth &&
-           left->type == right->type && left->detail_type == right->detail_type &&
-           left->value == right->value;
+    return left->op == right->op && left->value == right->value && left->type == right->type &&
+           left->detail_type == right->detail_type && left->arity == right->arity &&
+           memcmp(left->operands, right->operands, sizeof left->operands) == 0;
 }
 
 static void renumber_operands(ExpressionStep *step, const StepRef *numbers)
 {
-    uint16_t *operands[] = {&step->first, &step->second, &step->third, &step->fourth};
-    for (uint32_t i = 0; i < step_arity(step); i++)
-        *operands[i] = numbers[*operands[i]];
+    for (uint32_t i = 0; i < step->arity; i++)
+        step->operands[i] = numbers[step->operands[i]];
 }
 
 static bool is_small_constant(const ExpressionStep *step)
@@ -25,7 +23,8 @@ static bool is_small_constant(const ExpressionStep *step)
 
 static void fold(const Computation *computation, ExpressionStep *step)
 {
-    if (!fold_integer_handles(step->op) || type_width(step->type) > WORD_BITS)
+    if (!fold_integer_handles(step->op) || type_is_vector(step->type) ||
+        type_width(step->type) > WORD_BITS)
         return;
     uint64_t values[STEP_OPERAND_LIMIT] = {0};
     for (uint32_t i = 0; i < step_arity(step); i++) {
@@ -34,7 +33,8 @@ static void fold(const Computation *computation, ExpressionStep *step)
             return;
         values[i] = operand->value;
     }
-    Operation operation = {step->op, step->type, computation_step(computation, step->first)->type,
+    Operation operation = {step->op, step->type,
+                           computation_step(computation, step->operands[0])->type,
                            step->detail_type};
     *step = (ExpressionStep){
         .op = OP_CONSTANT, .type = step->type, .value = fold_integer(&operation, values)};
@@ -58,6 +58,11 @@ static bool is_absorbed(const Computation *computation, const ExpressionStep *st
 StepRef computation_add(Computation *computation, ExpressionStep step)
 {
     Checker *checker = computation->scope->checker;
+    if (step.op != OP_INTRINSIC && step.op != OP_COMPOSE) {
+        step.arity = (uint8_t)pattern_arity(step.op);
+        step.result_count =
+            (uint8_t)(opcode_result_count(step.op) > 1 ? opcode_result_count(step.op) : 0);
+    }
     StepRef existing;
     if (is_absorbed(computation, &step, &existing))
         return existing;
@@ -102,7 +107,7 @@ static bool is_required(const Computation *computation, StepRef condition)
         const ExpressionStep *step = computation_step(computation, link);
         if (step->op != OP_AND)
             return false;
-        link = step->second == condition ? condition : step->first;
+        link = step->operands[1] == condition ? condition : step->operands[0];
     }
     return true;
 }
@@ -114,14 +119,13 @@ bool computation_require(Computation *computation, StepRef condition)
         (computation->requirements && is_required(computation, condition)))
         return false;
     if (step.op == OP_AND && computation->inputs == INPUTS_FEATURES) {
-        bool is_new = computation_require(computation, step.first);
-        return computation_require(computation, step.second) || is_new;
+        bool is_new = computation_require(computation, step.operands[0]);
+        return computation_require(computation, step.operands[1]) || is_new;
     }
     if (computation->requirements) {
         ExpressionStep both = {.op = OP_AND,
                                .type = TYPE_I1,
-                               .second = condition,
-                               .first = (StepRef)(computation->requirements - 1)};
+                               .operands = {(StepRef)(computation->requirements - 1), condition}};
         condition = computation_add(computation, both);
     }
     computation->requirements = condition + 1U;

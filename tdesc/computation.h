@@ -25,6 +25,15 @@ typedef struct Computation {
 StepRef compile_value(Computation *computation, const Term *term, TypeRef wanted);
 StepRef compile_root(Computation *computation, const Term *term, TypeRef wanted);
 
+/* vector_typing.c */
+StepRef compile_vector_operation(Computation *computation, const Term *call,
+                                 const Application *application, TypeRef type);
+
+/* intrinsics.c. With a `result_count` of 0, it has as many results as it was first given. */
+StepRef compile_intrinsic(Computation *computation, const Term *call, TypeRef type,
+                          uint32_t result_count);
+void note_intrinsic_effects(Checker *checker, const Rule *rule);
+
 /* Whether the type can hold the number, as signed or as unsigned. */
 bool number_fits(int64_t number, TypeRef type);
 

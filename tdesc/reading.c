@@ -58,6 +58,8 @@ Misfit yield_misfit(const Checker *checker, const OperandInfo *yield, const Oper
         return MISFIT_NEVER;
     if (yield->source == class_ref)
         return yield->type == wanted->type ? 0 : MISFIT_TYPE;
+    if (checker_classes_meet(checker, yield->source, class_ref))
+        return yield->type == wanted->type ? MISFIT_FORM : MISFIT_TYPE + MISFIT_FORM;
     return class_holds(checker, class_ref, yield->type) ? MISFIT_CLASS : MISFIT_NEVER;
 }
 
@@ -70,7 +72,7 @@ static Misfit constant_misfit(Scope *scope, const Term *term, const OperandInfo 
     TypeRef type = natural_type(scope, term);
     if (term->kind == TERM_NUMBER && !number_fits(term->number, wanted->type))
         return MISFIT_NEVER;
-    if (!type || type == wanted->type)
+    if (!type || type == type_lane(wanted->type))
         return base;
     if (!type_is_integer(type) || !type_is_integer(wanted->type))
         return MISFIT_NEVER;

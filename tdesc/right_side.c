@@ -65,8 +65,8 @@ static uint32_t add_action(Building *building, Action action)
 static StepRef add_step(Computation *computation, Opcode op, TypeRef type, StepRef first,
                         StepRef second)
 {
-    return computation_add(
-        computation, (ExpressionStep){.op = op, .type = type, .first = first, .second = second});
+    return computation_add(computation,
+                           (ExpressionStep){.op = op, .type = type, .operands = {first, second}});
 }
 
 /* A narrower constant is sign-extended, and a wider one cut down. */
@@ -90,9 +90,10 @@ static uint32_t expression_for(Building *building, const Term *term, TypeRef typ
 static uint32_t build_constant(Building *building, const Term *term, const OperandInfo *wanted)
 {
     Computation *condition = &building->conditions.condition;
-    Action action = {.yield = *wanted, .value = compile_at(condition, term, wanted->type)};
+    TypeRef type = type_lane(wanted->type);
+    Action action = {.yield = *wanted, .value = compile_at(condition, term, type)};
     TypeRef natural = natural_type(building->scope, term);
-    if (type_width(natural) > type_width(wanted->type)) {
+    if (type_width(natural) > type_width(type)) {
         StepRef restored = add_step(condition, OP_SEXT, natural, action.value, 0);
         computation_require(condition, add_step(condition, OP_EQ, TYPE_I1, restored,
                                                 compile_value(condition, term, natural)));
@@ -103,7 +104,8 @@ static uint32_t build_constant(Building *building, const Term *term, const Opera
                                    .subject = scope_number(building->scope, variable)};
     } else {
         action.info.kind = wanted->kind == OPERAND_IMMEDIATE ? ACTION_IMMEDIATE : ACTION_CONSTANT;
-        action.info.subject = expression_for(building, term, wanted->type);
+        action.info.subject = expression_for(building, term, type);
+        action.info.type = wanted->type;
         building->rule.info.makes_constants |= action.info.kind == ACTION_CONSTANT;
     }
     return add_action(building, action);
@@ -257,15 +259,19 @@ static Misfit goal_misfit(const Checker *checker, const Reading *reading, Goal g
     bool is_form = yield->kind == OPERAND_NONTERMINAL && yield->source;
     if (!goal.type)
         return reading->action == ACTION_EMIT && !is_form ? 0 : MISFIT_NEVER;
-    if (goal.is_pair && (reading->action != ACTION_EMIT ||
-                         checker->instructions.items[reading->subject].result_count < 2))
+    if (goal.result_count > 1 &&
+        (reading->action != ACTION_EMIT ||
+         checker->instructions.items[reading->subject].result_count < goal.result_count))
         return MISFIT_NEVER;
     if (is_form)
         return yield->type == goal.type && (!goal.nonterminal || yield->source == goal.nonterminal)
                    ? 0
                    : MISFIT_NEVER;
     Range types = checker->rows->classes.items[operand_class(checker, yield)].types;
-    if (goal.nonterminal || !checker_list_has(checker, types, goal.type))
+    ClassRef home = checker_home_class(checker, goal.type);
+    if (goal.nonterminal || !types.count ||
+        (!checker_list_has(checker, types, goal.type) &&
+         !checker_classes_meet(checker, operand_class(checker, yield), home)))
         return MISFIT_NEVER;
     return yield->type != goal.type;
 }
@@ -275,7 +281,7 @@ static uint32_t build_goal(Building *building, const Term *term, Goal goal)
     Checker *checker = building->checker;
     OperandInfo wanted = {
         .kind = OPERAND_CLASS, .type = goal.type, .source = checker_home_class(checker, goal.type)};
-    if (wanted.source && !goal.is_pair && !goal.nonterminal &&
+    if (wanted.source && goal.result_count <= 1 && !goal.nonterminal &&
         term_is_constant(building->scope, term))
         return build_argument(building, term, &wanted);
     Candidates candidates = {0};
@@ -287,7 +293,8 @@ static uint32_t build_goal(Building *building, const Term *term, Goal goal)
     }
     if (!candidates.best.count)
         CHECK_FAIL(checker, term, "'%s' does not yield %s%s, as the pattern does",
-                   term_spelling(checker->scratch, term), goal.is_pair ? "two of " : "",
+                   term_spelling(checker->scratch, term),
+                   goal.result_count > 1 ? "several of " : "",
                    goal.type ? type_short_name(checker->scratch, goal.type) : "an effect");
     bool yields_form = candidates.best.items[0].reading->yield.kind == OPERAND_NONTERMINAL;
     uint32_t index =
@@ -297,25 +304,26 @@ static uint32_t build_goal(Building *building, const Term *term, Goal goal)
 }
 
 /* Returns how many results there are. */
-static uint32_t build_results(Building *building, const Term *right, Goal goal, uint32_t results[2])
+static uint32_t build_results(Building *building, const Term *right, Goal goal,
+                              uint32_t results[RESULT_LIMIT])
 {
     if (!goal.type) {
         for (uint32_t i = 0; i < (right->kind == TERM_LIST ? right->count : 1); i++)
             build_goal(building, right->kind == TERM_LIST ? right->items[i] : right, goal);
         return 0;
     }
-    if (goal.is_pair && right->kind == TERM_LIST && right->count == 2) {
-        for (uint32_t i = 0; i < 2; i++)
+    if (goal.result_count > 1 && right->kind == TERM_LIST && right->count == goal.result_count) {
+        for (uint32_t i = 0; i < goal.result_count; i++)
             results[i] = build_goal(building, right->items[i], (Goal){.type = goal.type});
-        return 2;
+        return goal.result_count;
     }
     results[0] = build_goal(building, right, goal);
-    if (goal.is_pair) {
-        Action second = {.info = {.kind = ACTION_RESULT, .subject = 1, .arguments.count = 1},
-                         .arguments = {results[0]}};
-        results[1] = add_action(building, second);
+    for (uint32_t i = 1; i < goal.result_count; i++) {
+        Action later = {.info = {.kind = ACTION_RESULT, .subject = i, .arguments.count = 1},
+                        .arguments = {results[0]}};
+        results[i] = add_action(building, later);
     }
-    return 1 + goal.is_pair;
+    return MAXIMUM(goal.result_count, 1);
 }
 
 static void add_built_rule(Building *building, const uint32_t *results, uint32_t result_count)
@@ -339,6 +347,7 @@ static void add_built_rule(Building *building, const uint32_t *results, uint32_t
         rule.result_class = first->info.class_ref;
         rule.info.nonterminal = first->yield.kind == OPERAND_NONTERMINAL ? first->yield.source : 0;
     }
+    note_intrinsic_effects(checker, &rule);
     ARRAY_PUSH(checker->arena, &checker->description->rules, rule);
 }
 
@@ -369,7 +378,7 @@ void add_rule_with_right_side(Scope *scope, const Statement *statement, Rule rul
                              .conditions = check_conditions(scope, statement),
                              .actions = actions};
         bool is_ruled_out = computation_is_impossible(&building.conditions.condition);
-        uint32_t results[2] = {0};
+        uint32_t results[RESULT_LIMIT] = {0};
         uint32_t result_count = build_results(&building, right, goal, results);
         if (is_ruled_out)
             return;

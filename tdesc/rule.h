@@ -15,9 +15,9 @@ ClassRef operand_class(const Checker *checker, const OperandInfo *operand);
 
 /* What a rule's right side has to yield. */
 typedef struct Goal {
-    TypeRef type;         /* TYPE_VOID for an effect */
-    uint32_t nonterminal; /* if the rule names one */
-    bool is_pair;
+    TypeRef type;          /* TYPE_VOID for an effect */
+    uint32_t nonterminal;  /* if the rule names one */
+    uint32_t result_count; /* if there are several */
 } Goal;
 
 /* Completes `rule` and adds it: several times over, if instructions of one name fit equally well

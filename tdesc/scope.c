@@ -166,11 +166,12 @@ static void take_stated_types(Scope *scope, const Term *call, Application *appli
 {
     Checker *checker = scope->checker;
     Opcode op = application->op;
-    bool is_plain_access =
-        op == OP_LOAD || op == OP_LOAD_PAIR || op == OP_STORE || op == OP_STORE_PAIR;
+    Shape shape = opcode_info[op].shape;
+    bool is_plain_access = op == OP_LOAD || op == OP_LOAD_PAIR || op == OP_STORE ||
+                           op == OP_STORE_PAIR || (op >= OP_LOAD_FIELDS2 && op <= OP_STORE_FIELDS4);
     bool needs_detail = opcode_has(op, PROPERTY_DETAILED) && !is_plain_access;
-    bool may_state =
-        opcode_info[op].shape == SHAPE_CONVERSION || opcode_info[op].shape == SHAPE_LOAD;
+    bool may_state = shape == SHAPE_CONVERSION || shape == SHAPE_LOAD ||
+                     (shape == SHAPE_VECTOR && !opcode_is_store(op));
     uint32_t next = application->operand_count;
     if (call->count < next + needs_detail || call->count > next + needs_detail + may_state)
         CHECK_FAIL(checker, call, "'%s' takes %u operand%s%s", call->text, next,
@@ -181,8 +182,41 @@ static void take_stated_types(Scope *scope, const Term *call, Application *appli
         application->stated_type = expect_type(checker, call->items[next]);
 }
 
+bool term_is_intrinsic(const Term *term)
+{
+    return term->kind == TERM_CALL && strchr(term->text, '.');
+}
+
+static Application intrinsic_application(Scope *scope, const Term *call)
+{
+    Application application = {
+        .op = OP_INTRINSIC, .operands = call->items, .operand_count = call->count};
+    if (call->count && !scope_find(scope, call->items[call->count - 1]))
+        application.stated_type = term_type(call->items[call->count - 1]);
+    application.operand_count -= application.stated_type != TYPE_VOID;
+    if (application.operand_count > STEP_OPERAND_LIMIT)
+        CHECK_FAIL(scope->checker, call, "an intrinsic may have at most %d operands",
+                   STEP_OPERAND_LIMIT);
+    return application;
+}
+
+static Application shuffle_application(Scope *scope, const Term *call)
+{
+    const Term *lanes = call->count == 2 || call->count == 3 ? call->items[call->count - 1] : NULL;
+    if (!lanes || lanes->kind != TERM_LIST)
+        CHECK_FAIL(scope->checker, call, "'shuffle' takes one or two vectors, and a list of lanes");
+    return (Application){.op = OP_PERMUTE,
+                         .operands = call->items,
+                         .operand_count = call->count - 1,
+                         .lanes = lanes};
+}
+
 Application expect_application(Scope *scope, const Term *call)
 {
+    if (term_is_intrinsic(call))
+        return intrinsic_application(scope, call);
+    if (term_is_call(call, "shuffle"))
+        return shuffle_application(scope, call);
     Application application = {.op = expect_declared(scope->checker, NAMES_OF_OPERATIONS, call),
                                .operands = call->items};
     application.operand_count =
@@ -191,10 +225,11 @@ Application expect_application(Scope *scope, const Term *call)
     return application;
 }
 
-bool term_is_pair(Scope *scope, const Term *term)
+uint32_t term_result_count(Scope *scope, const Term *term)
 {
-    return term->kind == TERM_CALL &&
-           opcode_yields_pair(checker_find(scope->checker, NAMES_OF_OPERATIONS, term));
+    return opcode_result_count(term->kind == TERM_CALL
+                                   ? checker_find(scope->checker, NAMES_OF_OPERATIONS, term)
+                                   : OP_NONE);
 }
 
 TypeRef common_type(Scope *scope, const Term *const *terms, uint32_t count)
@@ -211,8 +246,10 @@ static TypeRef type_of_call(Scope *scope, const Term *call)
     if (named)
         return named;
     Application application = expect_application(scope, call);
-    if (application.stated_type)
+    if (application.stated_type || application.op == OP_INTRINSIC)
         return application.stated_type;
+    if (opcode_info[application.op].shape == SHAPE_VECTOR)
+        return vector_result_type(scope, &application);
     uint32_t skipped = application.op == OP_SELECT;
     uint32_t count =
         opcode_info[application.op].shape == SHAPE_SCALING ? 1 : application.operand_count;

@@ -40,12 +40,18 @@ typedef struct Application {
     uint32_t operand_count;
     TypeRef stated_type; /* of the result */
     TypeRef detail_type;
+    const Term *lanes; /* of a shuffle */
 } Application;
 
 Application expect_application(Scope *scope, const Term *call);
 
-/* Whether the term has two results. */
-bool term_is_pair(Scope *scope, const Term *term);
+uint32_t term_result_count(Scope *scope, const Term *term);
+
+/* Whether it calls a name with a dot in it. */
+bool term_is_intrinsic(const Term *term);
+
+/* vector_typing.c: what its operands say of its result's type, or TYPE_VOID. */
+TypeRef vector_result_type(Scope *scope, const Application *application);
 
 /* The type that a term has whatever its place, or TYPE_VOID; of a pair, that of each result. */
 TypeRef natural_type(Scope *scope, const Term *term);

@@ -25,7 +25,8 @@ bool number_fits(int64_t number, TypeRef type)
 
 static StepRef add_conversion(Computation *computation, Opcode op, StepRef operand, TypeRef type)
 {
-    return computation_add(computation, (ExpressionStep){.op = op, .first = operand, .type = type});
+    return computation_add(computation,
+                           (ExpressionStep){.op = op, .operands = {operand}, .type = type});
 }
 
 static StepRef compile_number(Computation *computation, const Term *term, TypeRef type)
@@ -95,6 +96,9 @@ static bool converts(Opcode op, TypeRef from, TypeRef to)
         return false;
     switch (op) {
     case OP_TRUNC:
+    case OP_TRUNC_SSAT:
+    case OP_TRUNC_USAT:
+    case OP_TRUNC_SUSAT:
         return integers && type_width(to) < type_width(from);
     case OP_ZEXT:
     case OP_SEXT:
@@ -187,7 +191,7 @@ static void check_types(Computation *computation, const Term *call, const Expres
         FAIL(computation, call, "'%s' needs an integer type narrower than %s", call->text,
              name_of(computation, shared));
     if (computation->inputs != INPUTS_OPERANDS &&
-        (!opcode_has(step->op, PROPERTY_PURE) || term_is_pair(computation->scope, call) ||
+        (!opcode_has(step->op, PROPERTY_PURE) || opcode_result_count(step->op) > 1 ||
          MAXIMUM(type_width(shared), type_width(step->type)) > WORD_BITS || type_is_vector(shared)))
         FAIL(computation, call, "only arithmetic on at most 64 bits can be done when compiling");
 }
@@ -197,7 +201,7 @@ static StepRef compile_symbol_fact(Computation *computation, const Term *call, E
     const Variable *symbol = scope_find(computation->scope, call->items[0]);
     if (computation->inputs != INPUTS_CONSTANTS || !symbol || symbol->info.kind != OPERAND_SYMBOL)
         FAIL(computation, call, "'%s' takes a symbol, in a condition", call->text);
-    step.first = read_variable(computation, symbol);
+    step.operands[0] = read_variable(computation, symbol);
     return computation_add(computation, step);
 }
 
@@ -216,6 +220,20 @@ static bool changes_nothing(const Application *application, TypeRef shared, Type
     return shared == result && ((op >= OP_TRUNC && op <= OP_FPEXT) || op == OP_BITCAST);
 }
 
+/* Where no class holds a mask, a comparison yields lanes of all ones or zeros by itself. */
+static bool extends_comparison(Computation *computation, const Application *application,
+                               TypeRef mask, TypeRef result)
+{
+    Scope *scope = computation->scope;
+    if (application->op != OP_SEXT || !type_is_vector(mask) ||
+        checker_home_class(scope->checker, mask) || application->operands[0]->kind != TERM_CALL)
+        return false;
+    const Term *operand = application->operands[0];
+    Shape shape = opcode_info[checker_find(scope->checker, NAMES_OF_OPERATIONS, operand)].shape;
+    return (shape == SHAPE_TEST || shape == SHAPE_FLOAT_TEST) &&
+           type_width(common_type(scope, operand->items, operand->count)) == type_width(result);
+}
+
 static StepRef compile_operation(Computation *computation, const Term *call, TypeRef type)
 {
     Application application = expect_application(computation->scope, call);
@@ -223,30 +241,36 @@ static StepRef compile_operation(Computation *computation, const Term *call, Typ
         .op = application.op, .type = type, .detail_type = application.detail_type};
     if (step.op == OP_ALIGNMENT_OF || step.op == OP_IS_LOCAL)
         return compile_symbol_fact(computation, call, step);
+    if (step.op == OP_INTRINSIC)
+        return compile_intrinsic(computation, call, type, 0);
+    if (opcode_info[step.op].shape == SHAPE_VECTOR)
+        return compile_vector_operation(computation, call, &application, type);
     TypeRef shared = shared_type(computation, &application, type);
     if (changes_nothing(&application, shared, type))
         return compile_value(computation, call->items[0], type);
     check_types(computation, call, &step, shared);
+    if (extends_comparison(computation, &application, shared, type))
+        return compile_operation(computation, call->items[0], type);
     if (opcode_has(step.op, PROPERTY_DETAILED) && !step.detail_type)
         step.detail_type = shared;
     if (opcode_info[step.op].shape == SHAPE_JUMP)
         take_label(computation, call->items[call->count - 1]);
 
-    StepRef *operands[] = {&step.first, &step.second, &step.third, &step.fourth};
-    for (uint32_t i = 0; i < step_arity(&step); i++)
-        *operands[i] = compile_value(computation, call->items[i],
-                                     operand_type(computation, &application, i, shared));
+    for (uint32_t i = 0; i < pattern_arity(step.op); i++)
+        step.operands[i] = compile_value(computation, call->items[i],
+                                         operand_type(computation, &application, i, shared));
     return computation_add(computation, step);
 }
 
 static StepRef compile_member(Computation *computation, const Term *term, TypeRef type)
 {
-    if (!term_is_pair(computation->scope, term->items[0]))
+    uint32_t count = term_result_count(computation->scope, term->items[0]);
+    if (count == 1)
         FAIL(computation, term, "'%s' is not a list or a pair",
              spelling_of(computation, term->items[0]));
     ExpressionStep step = {.op = OP_EXTRACT_VALUE, .type = type};
-    step.value = (uint64_t)expect_number(computation->scope->checker, term->items[1], 0, 1);
-    step.first = compile_root(computation, term->items[0], type);
+    step.value = (uint64_t)expect_number(computation->scope->checker, term->items[1], 0, count - 1);
+    step.operands[0] = compile_root(computation, term->items[0], type);
     return computation_add(computation, step);
 }
 
@@ -273,32 +297,38 @@ static StepRef compile_by_kind(Computation *computation, const Term *term, TypeR
     }
 }
 
-static Shape shape_of(Computation *computation, const Term *term)
+static Opcode operation_called(Computation *computation, const Term *term)
 {
-    Checker *checker = computation->scope->checker;
-    return opcode_info[term->kind == TERM_CALL ? checker_find(checker, NAMES_OF_OPERATIONS, term)
-                                               : 0]
-        .shape;
+    return term->kind == TERM_CALL
+               ? checker_find(computation->scope->checker, NAMES_OF_OPERATIONS, term)
+               : OP_NONE;
 }
 
-static bool is_effect(Shape shape)
+static bool is_effect(Opcode op)
 {
-    return shape >= SHAPE_STORE && shape <= SHAPE_EFFECT;
+    return opcode_is_store(op) ||
+           (opcode_info[op].shape >= SHAPE_STORE && opcode_info[op].shape <= SHAPE_EFFECT);
 }
 
 static TypeRef settle_type(Computation *computation, const Term *term, TypeRef wanted)
 {
-    Shape shape = shape_of(computation, term);
-    if (is_effect(shape))
+    Opcode op = operation_called(computation, term);
+    if (is_effect(op))
         return TYPE_VOID;
+    if (term->kind == TERM_TRUTH && type_lane(wanted) == TYPE_I1)
+        return wanted;
     TypeRef natural = natural_type(computation->scope, term);
     if (natural && wanted && natural != wanted)
         FAIL(computation, term, "'%s' is %s, where %s is needed", spelling_of(computation, term),
              name_of(computation, natural), name_of(computation, wanted));
-    if (!natural && !wanted && (shape == SHAPE_CONVERSION || shape == SHAPE_LOAD))
-        FAIL(computation, term, "nothing says which type '%s' yields; name it last", term->text);
-    if (natural || wanted)
+    if (natural || wanted || term_is_intrinsic(term))
         return natural ? natural : wanted;
+    Shape shape = opcode_info[op].shape;
+    if (shape == SHAPE_VECTOR && expect_application(computation->scope, term).detail_type)
+        return expect_application(computation->scope, term).detail_type;
+    if (shape == SHAPE_CONVERSION || shape == SHAPE_LOAD ||
+        (shape == SHAPE_VECTOR && op != OP_VSCALE))
+        FAIL(computation, term, "nothing says which type '%s' yields; name it last", term->text);
     return TYPE_I64;
 }
 
@@ -316,7 +346,8 @@ StepRef compile_root(Computation *computation, const Term *term, TypeRef wanted)
 
 StepRef compile_value(Computation *computation, const Term *term, TypeRef wanted)
 {
-    if (is_effect(shape_of(computation, term)) || term_is_pair(computation->scope, term))
+    if (is_effect(operation_called(computation, term)) ||
+        term_result_count(computation->scope, term) > 1)
         FAIL(computation, term, "'%s' does not yield one value", term->text);
     return compile_root(computation, term, wanted);
 }

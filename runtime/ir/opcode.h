@@ -96,6 +96,12 @@ static inline bool opcode_yields_pair(Opcode op)
     return opcode_result_count(op) == 2;
 }
 
+/* Whether its `index` is a row of the target's tables, which says the rest. */
+static inline bool opcode_has_row(Opcode op)
+{
+    return op == OP_PERMUTE || op == OP_INTRINSIC || op == OP_INTRINSIC_EFFECT;
+}
+
 /* Whether it has a `memory`, and writes its first operand there. */
 static inline bool opcode_is_store(Opcode op)
 {

@@ -155,6 +155,8 @@ static void put_hole(const SyntaxWriter *writer, const InstructionInfo *info,
     if (operand->kind == MACHINE_IMMEDIATE)
         put_number(writer->text, piece->format, (uint64_t)operand->immediate,
                    tables->operands.items[info->operands.first + piece->operand].type);
+    else if (piece->inner_part && !register_is_virtual(operand->reg))
+        put_register(writer, register_part(tables, operand->reg, piece->part), piece->inner_part);
     else if (piece->part && operand->kind == MACHINE_REGISTER)
         put_register(writer, operand->reg, piece->part);
     else

@@ -20,6 +20,7 @@ typedef struct Coverage {
     Module module;
     Matcher matcher;
     ARRAY(Answer *) answers;
+    uint64_t *permutation_costs; /* 1 + each, once known */
     Map answers_by_hash;
     Map operands; /* a stand-in for a register, by type and position */
 } Coverage;

@@ -18,10 +18,11 @@ static Coverage *coverage_of(Subtarget *subtarget)
 
 Operation operation_of(const Function *function, const Node *node)
 {
-    bool is_pair = opcode_yields_pair(node->op);
+    bool has_several = opcode_result_count(node->op) > 1 ||
+                       (opcode_has_row(node->op) && type_is_aggregate(node->type));
     return (Operation){
         .op = node->op,
-        .type = is_pair ? type_member(&function->module->types, node->type, 0) : node->type,
+        .type = has_several ? type_member(&function->module->types, node->type, 0) : node->type,
         .operand_type = node->operand_count ? operand_node(function, node, 0)->type : TYPE_VOID,
         .detail_type = opcode_has(node->op, PROPERTY_DETAILED) ? node->detail_type : TYPE_VOID};
 }
@@ -43,9 +44,46 @@ static ValueRef register_stand_in(Coverage *coverage, TypeRef type, uint32_t pos
     return value;
 }
 
+static TypeRef scalar_for_lane(const Subtarget *subtarget, TypeRef vector)
+{
+    for (unsigned width = type_width(vector); type_is_integer(vector) && width <= WORD_BITS;
+         width *= 2) {
+        if (target_holds(subtarget, type_integer(width)))
+            return type_integer(width);
+    }
+    return type_lane(vector);
+}
+
+/* An inserted vector is taken to be half of the whole. */
+static TypeRef type_of_vector_operand(const Subtarget *subtarget, Operation operation,
+                                      uint32_t index)
+{
+    TypeRef data = type_is_vector(operation.type) ? operation.type : operation.operand_type;
+    switch (vector_signatures[operation.op][index + 1]) {
+    case 'r':
+        return operation.type;
+    case 'i':
+        return subtarget->address_type;
+    case 'l':
+        return scalar_for_lane(subtarget, data);
+    case 'm':
+        return type_with_lane(data, TYPE_I1);
+    case 'a':
+        return type_with_lane(data, subtarget->address_type);
+    case 'k':
+        return type_with_lane(data, type_integer(type_width(data)));
+    case 'x':
+        return type_vector(type_lane(data), type_lanes(data) / 2, type_is_scalable(data));
+    default:
+        return operation.operand_type;
+    }
+}
+
 static TypeRef type_of_operand(const Subtarget *subtarget, Operation operation, uint32_t index)
 {
     switch (opcode_info[operation.op].shape) {
+    case SHAPE_VECTOR:
+        return type_of_vector_operand(subtarget, operation, index);
     case SHAPE_SELECT:
         return index ? operation.type : operation.operand_type;
     case SHAPE_SCALING:
@@ -72,8 +110,8 @@ static Cost probe(Subtarget *subtarget, Operation operation, const ValueRef *ope
 
 static Cost cost_on_registers(Subtarget *subtarget, Operation operation)
 {
-    if (!*opcode_info[operation.op].name || type_is_aggregate(operation.type) ||
-        type_is_aggregate(operation.operand_type))
+    if (!*opcode_info[operation.op].name || opcode_has_row(operation.op) ||
+        type_is_aggregate(operation.type) || type_is_aggregate(operation.operand_type))
         return COST_IMPOSSIBLE;
     ValueRef operands[STEP_OPERAND_LIMIT];
     for (uint32_t i = 0; i < pattern_arity(operation.op); i++)
@@ -112,26 +150,64 @@ static bool is_small_constant(const Node *node)
     return node->op == OP_CONSTANT && type_width(node->type) <= WORD_BITS;
 }
 
+/* The same constant, or constant splat, in the function that questions are put in; or NO_VALUE. */
+static ValueRef same_constant(Coverage *coverage, const Function *function, const Node *node)
+{
+    Function *own = coverage->matcher.function;
+    const Node *lane = node->op == OP_SPLAT ? operand_node(function, node, 0) : node;
+    if (!is_small_constant(lane) || lane->type != type_lane(node->type))
+        return NO_VALUE;
+    ValueRef scalar = constant_bits(own, lane->type, lane->bits);
+    return lane == node ? scalar : constant_splat(own, node->type, scalar);
+}
+
 bool target_covers_node(Subtarget *subtarget, Function *function, ValueRef value)
 {
     const Node *node = node_at(function, value);
+    if (opcode_has_row(node->op))
+        return node->op != OP_PERMUTE ||
+               target_permutation_cost(subtarget, node->index) != COST_IMPOSSIBLE;
     Coverage *coverage = coverage_of(subtarget);
     Operation operation = operation_of(function, node);
     if (!*opcode_info[node->op].name || type_is_aggregate(operation.type) ||
         type_is_aggregate(operation.operand_type))
         return false;
     ValueRef operands[STEP_OPERAND_LIMIT];
-    bool has_constants = false;
+    bool is_plain = true;
     for (uint32_t i = 0; i < pattern_arity(node->op); i++) {
         const Node *operand = operand_node(function, node, i);
-        has_constants |= is_small_constant(operand);
-        operands[i] = is_small_constant(operand)
-                          ? constant_bits(coverage->matcher.function, operand->type, operand->bits)
-                          : register_stand_in(coverage, operand->type, i);
+        operands[i] = same_constant(coverage, function, operand);
+        is_plain &= !operands[i] && operand->type == type_of_operand(subtarget, operation, i);
+        if (!operands[i])
+            operands[i] = register_stand_in(coverage, operand->type, i);
     }
-    if (!has_constants)
+    if (is_plain)
         return target_covers(subtarget, operation);
     return probe(subtarget, operation, operands) != COST_IMPOSSIBLE;
+}
+
+Cost target_permutation_cost(Subtarget *subtarget, uint32_t permutation)
+{
+    const TargetTables *tables = subtarget->tables;
+    Coverage *coverage = coverage_of(subtarget);
+    if (!coverage->permutation_costs)
+        coverage->permutation_costs =
+            ARENA_NEW(subtarget->arena, uint64_t, tables->permutations.count);
+    uint64_t *known = &coverage->permutation_costs[permutation];
+    if (!*known) {
+        const PermutationInfo *info = &tables->permutations.items[permutation];
+        bool takes_second = false;
+        for (uint32_t i = 0; i < info->lanes.count; i++)
+            takes_second |= list_item(tables, info->lanes, i) >= type_lanes(info->operand_type);
+        const ValueRef operands[] = {register_stand_in(coverage, info->operand_type, 0),
+                                     register_stand_in(coverage, info->operand_type, takes_second)};
+        /* The row stands where a detail type would. */
+        *known =
+            UINT64_C(1) +
+            probe(subtarget, (Operation){OP_PERMUTE, info->type, info->operand_type, permutation},
+                  operands);
+    }
+    return (Cost)(*known - 1);
 }
 
 /* Rules see only a symbol's alignment and whether it is local, so one of each kind will do. */
@@ -159,10 +235,9 @@ bool target_covers_constant(Subtarget *subtarget, Function *function, ValueRef c
     const Node *node = node_at(function, constant);
     if (node->op == OP_SYMBOL)
         return covers_symbol(subtarget, function, node);
-    Matcher *matcher = &coverage_of(subtarget)->matcher;
-    return is_small_constant(node) &&
-           matcher_label(matcher, constant_bits(matcher->function, node->type, node->bits)) !=
-               NO_LABEL;
+    Coverage *coverage = coverage_of(subtarget);
+    ValueRef same = same_constant(coverage, function, node);
+    return same && matcher_label(&coverage->matcher, same) != NO_LABEL;
 }
 
 static uint32_t last_routine(const Subtarget *subtarget, Operation operation)

@@ -30,7 +30,7 @@ static bool is_elementary(Opcode op)
 
 static bool is_free(const ExpressionStep *steps, const ExpressionStep *step)
 {
-    bool is_wide_constant = step_arity(step) == 1 && steps[step->first].op == OP_CONSTANT;
+    bool is_wide_constant = step_arity(step) == 1 && steps[step->operands[0]].op == OP_CONSTANT;
     return !*opcode_info[step->op].name || is_wide_constant;
 }
 

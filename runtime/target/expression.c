@@ -7,8 +7,8 @@
 static uint64_t evaluate_rare_step(const ExpressionStep *steps, const ExpressionStep *step,
                                    const uint64_t *values)
 {
-    const uint64_t operands[] = {values[step->first], values[step->second], values[step->third],
-                                 values[step->fourth]};
+    const uint64_t operands[] = {values[step->operands[0]], values[step->operands[1]],
+                                 values[step->operands[2]], values[step->operands[3]]};
     Operation operation = step_operation(steps, step);
     if (fold_integer_handles(step->op))
         return fold_integer(&operation, operands);
@@ -21,8 +21,8 @@ static uint64_t evaluate_rare_step(const ExpressionStep *steps, const Expression
 static inline uint64_t evaluate_step(const ExpressionStep *steps, const ExpressionStep *step,
                                      const uint64_t *values)
 {
-    uint64_t left = values[step->first];
-    uint64_t right = values[step->second];
+    uint64_t left = values[step->operands[0]];
+    uint64_t right = values[step->operands[1]];
     switch (step->op) {
     case OP_AND:
         return left & right;
@@ -77,10 +77,15 @@ TypeRef expression_type(const TargetTables *tables, uint32_t expression)
     return tables->expression_steps.items[range.first + range.count - 1].type;
 }
 
+static TypeRef type_of_results(Function *function, TypeRef type, uint32_t count)
+{
+    const TypeRef members[RESULT_LIMIT] = {type, type, type, type};
+    return count > 1 ? type_struct(&function->module->types, members, count, false) : type;
+}
+
 TypeRef operation_node_type(Function *function, Opcode op, TypeRef type)
 {
-    bool is_pair = op == OP_COMPOSE || opcode_yields_pair(op);
-    return is_pair ? type_pair(&function->module->types, type, type) : type;
+    return type_of_results(function, type, opcode_result_count(op));
 }
 
 /* A step holds 64 bits, so a wider constant is a conversion of one. */
@@ -89,10 +94,10 @@ static ValueRef widened_constant(Function *function, const ExpressionStep *steps
 {
     enum { WIDEST = TYPE_INTEGER_WIDTH_LIMIT / WORD_BITS };
     if (opcode_info[step->op].shape != SHAPE_CONVERSION || step_arity(step) != 1 ||
-        steps[step->first].op != OP_CONSTANT || type_is_vector(step->type))
+        steps[step->operands[0]].op != OP_CONSTANT || type_is_vector(step->type))
         return NO_VALUE;
     uint64_t words[WIDEST];
-    const uint64_t *operands[] = {&steps[step->first].value};
+    const uint64_t *operands[] = {&steps[step->operands[0]].value};
     Operation operation = step_operation(steps, step);
     return fold_words(&operation, operands, words) ? constant_words(function, step->type, words)
                                                    : NO_VALUE;
@@ -106,13 +111,20 @@ static ValueRef build_step(Builder *builder, const ExpressionStep *step, const V
         operands[i] = values[step_operand(step, i)];
     if (step->op == OP_EXTRACT_VALUE)
         return build_extract_value(builder, operands[0], (uint32_t)step->value);
-    TypeRef type = operation_node_type(builder->function, step->op, step->type);
+    if (step->op == OP_SPLAT && node_at(builder->function, operands[0])->op == OP_CONSTANT &&
+        value_type(builder->function, operands[0]) == type_lane(step->type))
+        return constant_splat(builder->function, step->type, operands[0]);
+    TypeRef type = type_of_results(builder->function, step->type, step->result_count);
     ValueRef value = build_node(builder, step->op, type, operands, step_arity(step));
     Node *node = node_at(builder->function, value);
-    node->detail_type = step->detail_type;
+    if (opcode_has_row(step->op))
+        node->index = (uint32_t)step->value;
+    else
+        node->detail_type = step->detail_type;
     if (original && step->detail_type && !opcode_has(step->op, PROPERTY_PURE) &&
         !opcode_has(original->op, PROPERTY_PURE)) {
-        unsigned natural = trailing_zeros((type_width(step->detail_type) + 7) / 8);
+        unsigned natural = trailing_zeros(
+            (type_width(step->detail_type) * MAXIMUM(type_lanes(step->detail_type), 1) + 7) / 8);
         node->flags = original->flags;
         node->memory.ordering = original->memory.ordering;
         node->memory.alignment_log2 = (uint8_t)MINIMUM(original->memory.alignment_log2, natural);

@@ -8,7 +8,7 @@
 
 static inline Operation step_operation(const ExpressionStep *steps, const ExpressionStep *step)
 {
-    TypeRef operand_type = step_arity(step) ? steps[step->first].type : TYPE_VOID;
+    TypeRef operand_type = step_arity(step) ? steps[step->operands[0]].type : TYPE_VOID;
     return (Operation){step->op, step->type, operand_type, step->detail_type};
 }
 

@@ -65,7 +65,14 @@ bool node_is_invariant(const Function *function, const Node *node)
     if (node->op == OP_ADD)
         return operand_node(function, node, 0)->op == OP_SLOT &&
                operand_node(function, node, 1)->op == OP_CONSTANT;
-    return node->op == OP_CONSTANT || node->op == OP_SYMBOL || node->op == OP_SLOT;
+    return node->op == OP_CONSTANT || node->op == OP_SYMBOL || node->op == OP_SLOT ||
+           (node->op == OP_SPLAT && !node->block);
+}
+
+ValueRef action_constant(Function *function, const ActionInfo *action, uint64_t bits)
+{
+    ValueRef lane = constant_bits(function, type_lane(action->type), bits);
+    return type_is_vector(action->type) ? constant_splat(function, action->type, lane) : lane;
 }
 
 static bool is_disjoint_or(const Node *node)
@@ -84,6 +91,9 @@ static TypeRef pattern_type(const Function *function, const Node *node)
 
 static bool has_operation(const Function *function, const Node *node, const PatternStep *step)
 {
+    if (opcode_has_row(step->op))
+        return opcode_has_row(node->op) && node->index == step->value &&
+               (node->op == OP_PERMUTE) == (step->op == OP_PERMUTE);
     if (node->op != step->op && (step->op != OP_ADD || !is_disjoint_or(node)))
         return false;
     return (node->type == step->type || pattern_type(function, node) == step->type) &&
@@ -119,7 +129,7 @@ static bool bind(const Matcher *matcher, Trial *trial, ValueRef root)
         if (step->kind == PATTERN_OPERATION) {
             if (!has_operation(function, node, step))
                 return false;
-            for (uint32_t operand = pattern_arity(step->op); operand--;)
+            for (uint32_t operand = step->arity; operand--;)
                 pending[count++] = node_operand(function, node, operand);
         } else if (step->kind == PATTERN_REPEAT) {
             if (trial->bound[step->variable].value != value)
@@ -190,7 +200,8 @@ static bool can_fold_load(const Matcher *matcher, ValueRef value, ValueRef user)
 {
     const Node *node = node_at(matcher->function, value);
     bool is_plain = opcode_has(node->op, PROPERTY_PURE) ||
-                    (!(node->flags & FLAG_VOLATILE) && !node->memory.ordering);
+                    (!opcode_has(node->op, PROPERTY_WRITES) && !(node->flags & FLAG_VOLATILE) &&
+                     !node->memory.ordering);
     return is_plain && node->use_count == 1 &&
            matcher->facts.items[value].epoch == matcher->facts.items[user].epoch;
 }
@@ -240,7 +251,7 @@ static Weight weigh_operands(Matcher *matcher, const Search *search, Trial *tria
         ValueRef value = trial->values[i];
         weight = 0;
         if (step->kind == PATTERN_OPERATION) {
-            for (uint32_t operand = pattern_arity(step->op); operand-- && count;)
+            for (uint32_t operand = step->arity; operand-- && count;)
                 weight += stack[--count];
             if (i || search->goal & GOAL_FOLDED)
                 weight = weigh_folded(matcher, search, trial, value, weight);
@@ -266,8 +277,8 @@ static Weight weigh_constants(Matcher *matcher, const Search *search, const Tria
         if (action->kind != ACTION_CONSTANT)
             continue;
         ValueRef constant =
-            constant_bits(matcher->function, expression_type(tables, action->subject),
-                          expression_evaluate(tables, action->subject, trial->variables));
+            action_constant(matcher->function, action,
+                            expression_evaluate(tables, action->subject, trial->variables));
         cover_new_nodes(matcher);
         weight += matcher->nesting < NESTING_MOST
                       ? weigh_in_register(matcher, constant, search->loop_depth)
@@ -346,11 +357,15 @@ static void search_rules(Matcher *matcher, ValueRef value, LabelRef label)
     search.goal = goal;
     search.loop_depth = matcher->facts.items[value].loop_depth + (goal & GOAL_IN_LOOP ? 1U : 0U);
     search.best = (Label){.weight = NEVER};
-    bool is_store = opcode_info[node->op].shape == SHAPE_STORE;
+    bool is_store = opcode_is_store(node->op);
     TypeRef type = is_store ? operand_node(matcher->function, node, 0)->type
                             : pattern_type(matcher->function, node);
     if (matcher->nesting++ < NESTING_MOST || !goal) {
-        walk_tree(matcher, &search, node->op, type);
+        if (opcode_has_row(node->op))
+            walk_tree(matcher, &search, node->op == OP_PERMUTE ? OP_PERMUTE : OP_INTRINSIC,
+                      node->index);
+        else
+            walk_tree(matcher, &search, node->op, type);
         if (is_disjoint_or(node))
             walk_tree(matcher, &search, OP_ADD, type);
     }

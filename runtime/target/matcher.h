@@ -65,6 +65,9 @@ LabelRef matcher_label(Matcher *matcher, ValueRef value);
 void matcher_variables(const Matcher *matcher, const RuleInfo *rule, const Bound *bound,
                        uint64_t variables[OPERAND_LIMIT]);
 
+/* What an ACTION_CONSTANT puts in a register, given its expression's value. */
+ValueRef action_constant(Function *function, const ActionInfo *action, uint64_t bits);
+
 /* Whether the node is a constant, a symbol, or a place in a stack slot, which can be made anywhere.
  */
 bool node_is_invariant(const Function *function, const Node *node);

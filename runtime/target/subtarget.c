@@ -145,7 +145,7 @@ static void index_classes(Subtarget *subtarget)
         subtarget->class_members[row] = new_set(subtarget, tables->registers.count);
         for (uint32_t i = 0; i < info->registers.count; i++)
             bitset_add(subtarget->class_members[row], list_item(tables, info->registers, i));
-        if (info->uncopyable || !subtarget_enables(subtarget, info->predicate))
+        if (info->uncopyable || info->tuple_of || !subtarget_enables(subtarget, info->predicate))
             continue;
         for (uint32_t i = 0; i < info->types.count; i++) {
             TypeRef type = list_item(tables, info->types, i);

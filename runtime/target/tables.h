@@ -12,6 +12,7 @@ enum {
     PATTERN_DEPTH_LIMIT = 8,
     EXPRESSION_SIZE_LIMIT = 1024,
     ACTION_LIMIT = 128,
+    STEP_OPERAND_LIMIT = 8,
     DECISION_PATH_BITS = 4,
 };
 
@@ -107,6 +108,7 @@ typedef TypeRef Field_TYPE;
 typedef const char *Field_STRING;
 typedef Range Field_RANGE;
 typedef Range Field_LIST;
+typedef uint16_t Field_STEPS[STEP_OPERAND_LIMIT];
 
 #define RECORD(Type, table) typedef struct Type {
 #define FIELD(kind, name) Field_##kind name;
@@ -158,18 +160,14 @@ static inline uint32_t pattern_arity(Opcode op)
     return arity == ARITY_MANY ? opcode_info[op].shape == SHAPE_TRANSFER : arity;
 }
 
-enum { STEP_OPERAND_LIMIT = 4 };
-
-/* A COMPOSE step is the two results of an expansion. */
 static inline uint32_t step_arity(const ExpressionStep *step)
 {
-    return step->op == OP_COMPOSE ? 2 : pattern_arity(step->op);
+    return step->arity;
 }
 
 static inline uint16_t step_operand(const ExpressionStep *step, uint32_t index)
 {
-    const uint16_t operands[] = {step->first, step->second, step->third, step->fourth};
-    return operands[index];
+    return step->operands[index];
 }
 
 /* The value of an expression on integers of at most 64 bits, zero-extended like its variables. */

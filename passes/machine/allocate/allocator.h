@@ -41,11 +41,12 @@ typedef struct Interval {
     uint16_t assigned;
     uint8_t extent;
     bool is_split;
-    LoopRef loop;   /* of EXTENT_LOOP */
-    SlotRef slot;   /* of a whole that has been spilled */
-    float cost;     /* of keeping it in memory */
-    float priority; /* the cost, for each position that it takes up */
-    uint32_t next;  /* 1 + the one after it in the queue */
+    bool has_members; /* values that are made in its parts */
+    LoopRef loop;     /* of EXTENT_LOOP */
+    SlotRef slot;     /* of a whole that has been spilled */
+    float cost;       /* of keeping it in memory */
+    float priority;   /* the cost, for each position that it takes up */
+    uint32_t next;    /* 1 + the one after it in the queue */
 } Interval;
 
 typedef struct Site {

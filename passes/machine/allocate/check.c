@@ -17,9 +17,11 @@ typedef struct Fact {
 
 typedef ARRAY(Fact) State;
 
-/* The places, or the names, of one operand, in step with its register's units. */
+/* The places, or the names, of an operand, lane by lane. A lane is one of the smallest pieces that
+ * a register of the class can have; it may share its unit with others, or have a second one. */
 typedef struct Lanes {
     uint32_t items[LANE_MOST];
+    uint32_t seconds[LANE_MOST]; /* the item again, if there is no other */
     uint32_t count;
 } Lanes;
 
@@ -41,6 +43,7 @@ typedef struct Checker {
     const TargetTables *tables;
     State state;
     State added;
+    Register *samples; /* by class */
 } Checker;
 
 const Original *remember_original(MachineFunction *machine)
@@ -71,45 +74,88 @@ static uint32_t lane(const Lanes *lanes, uint32_t index)
 static bool has_lane(const Lanes *lanes, uint32_t item)
 {
     for (uint32_t i = 0; i < lanes->count; i++) {
-        if (lanes->items[i] == item)
+        if (lanes->items[i] == item || lanes->seconds[i] == item)
             return true;
     }
     return false;
 }
 
-static Lanes units_of(const Checker *checker, Register reg)
+static void add_lane(Lanes *lanes, uint32_t item, uint32_t second)
 {
-    Range units = checker->tables->registers.items[reg].units;
-    Lanes lanes = {.count = MINIMUM(units.count, (uint32_t)LANE_MOST)};
-    for (uint32_t i = 0; i < lanes.count; i++)
-        lanes.items[i] = list_item(checker->tables, units, i);
+    if (lanes->count == LANE_MOST)
+        return;
+    lanes->items[lanes->count] = item;
+    lanes->seconds[lanes->count++] = second;
+}
+
+static uint32_t count_pieces(const TargetTables *tables, Register reg)
+{
+    const RegisterInfo *info = &tables->registers.items[reg];
+    uint32_t most = 1;
+    for (uint32_t i = 0; i < info->own_part_count; i++)
+        most = MAXIMUM(most, count_pieces(tables, tables->parts.items[info->parts.first + i].reg));
+    return most * MAXIMUM(info->own_part_count, 1);
+}
+
+static void spread_units(const TargetTables *tables, Register reg, uint32_t count, Lanes *lanes)
+{
+    const RegisterInfo *info = &tables->registers.items[reg];
+    if (info->own_part_count > 1 && count % info->own_part_count == 0) {
+        for (uint32_t i = 0; i < info->own_part_count; i++)
+            spread_units(tables, tables->parts.items[info->parts.first + i].reg,
+                         count / info->own_part_count, lanes);
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        add_lane(lanes, list_item(tables, info->units, 0),
+                 list_item(tables, info->units, info->units.count - 1));
+}
+
+/* With a `count` of 0, in as many lanes as the register has pieces. */
+static Lanes units_of(const Checker *checker, Register reg, uint32_t count)
+{
+    Lanes lanes = {0};
+    spread_units(checker->tables, reg, count ? count : count_pieces(checker->tables, reg), &lanes);
     return lanes;
 }
 
 static Lanes numbered_lanes(uint32_t space, uint32_t number, uint32_t count)
 {
-    Lanes lanes = {.count = count};
+    Lanes lanes = {0};
     for (uint32_t i = 0; i < count; i++)
-        lanes.items[i] = space | number << LANE_BITS | i;
+        add_lane(&lanes, space | number << LANE_BITS | i, space | number << LANE_BITS | i);
     return lanes;
 }
 
-/* A physical register's names are its units. A virtual one's follow its class's first register. */
-static Lanes names_of(const Checker *checker, Register reg, PartRef part)
+/* The register of the class that has most pieces. */
+static Register sample_of(const Checker *checker, ClassRef class_ref)
 {
     const TargetTables *tables = checker->tables;
-    if (!register_is_virtual(reg))
-        return units_of(checker, reg);
-    Register sample = list_item(
-        tables,
-        tables->classes.items[checker->original->classes[reg - FIRST_VIRTUAL_REGISTER]].registers,
-        0);
-    Lanes whole = units_of(checker, sample);
-    Lanes wanted = units_of(checker, register_part(tables, sample, part));
+    Range registers = tables->classes.items[class_ref].registers;
+    Register *sample = &checker->samples[class_ref];
+    for (uint32_t i = *sample ? registers.count : 0; i < registers.count; i++) {
+        Register reg = list_item(tables, registers, i);
+        if (!*sample || count_pieces(tables, reg) > count_pieces(tables, *sample))
+            *sample = reg;
+    }
+    return *sample;
+}
+
+/* A physical register's names are its units. */
+static Lanes names_of(const Checker *checker, Register reg, PartRef part)
+{
+    if (!register_is_virtual(reg)) {
+        Lanes units = units_of(checker, reg, 0);
+        memcpy(units.seconds, units.items, sizeof units.seconds);
+        return units;
+    }
+    Register sample = sample_of(checker, checker->original->classes[reg - FIRST_VIRTUAL_REGISTER]);
+    Lanes whole = units_of(checker, sample, 0);
+    Lanes wanted = units_of(checker, register_part(checker->tables, sample, part), 0);
     Lanes names = {0};
     for (uint32_t i = 0; i < whole.count; i++) {
         if (has_lane(&wanted, whole.items[i]))
-            names.items[names.count++] = reg << LANE_BITS | i;
+            add_lane(&names, reg << LANE_BITS | i, reg << LANE_BITS | i);
     }
     return names;
 }
@@ -131,13 +177,22 @@ static void learn_added(Checker *checker)
     checker->added.count = 0;
 }
 
+static void add_fact(Checker *checker, State *state, const Lanes *places, uint32_t index,
+                     uint32_t name)
+{
+    index = MINIMUM(index, places->count - 1);
+    ARRAY_PUSH(checker->machine->arena, state, (Fact){places->items[index], name});
+    if (places->seconds[index] != places->items[index])
+        ARRAY_PUSH(checker->machine->arena, state, (Fact){places->seconds[index], name});
+}
+
+/* A lane's second unit is the one that may be lost alone, so it speaks for both. */
 static void move(Checker *checker, Lanes to, Lanes from)
 {
     ARRAY_EACH(Fact, fact, &checker->state) {
         for (uint32_t i = 0; i < to.count; i++) {
-            if (fact->place == lane(&from, i))
-                ARRAY_PUSH(checker->machine->arena, &checker->added,
-                           (Fact){to.items[i], fact->name});
+            if (fact->place == from.seconds[i])
+                add_fact(checker, &checker->added, &to, i, fact->name);
         }
     }
     forget(checker, &to, NULL);
@@ -162,11 +217,12 @@ static void rename_copy(Checker *checker, const MachineOperand *to, const Machin
 {
     Lanes sources = names_of(checker, from->reg, from->part);
     Lanes targets = names_of(checker, to->reg, to->part);
-    for (uint32_t i = 0; i < targets.count; i++) {
+    uint32_t count = MAXIMUM(sources.count, targets.count);
+    for (uint32_t i = 0; i < count; i++) {
         ARRAY_EACH(Fact, fact, &checker->state) {
-            if (fact->name == lane(&sources, i))
+            if (fact->name == lane(&sources, i * sources.count / count))
                 ARRAY_PUSH(checker->machine->arena, &checker->added,
-                           (Fact){fact->place, targets.items[i]});
+                           (Fact){fact->place, lane(&targets, i * targets.count / count)});
         }
     }
     Lanes lost = names_lost(checker, to);
@@ -179,9 +235,8 @@ static void define(Checker *checker, const MachineOperand *written, const Lanes 
     Lanes lost = names_lost(checker, written);
     Lanes names = names_of(checker, written->reg, written->part);
     forget(checker, NULL, &lost);
-    for (uint32_t i = 0; i < MAXIMUM(places->count, names.count); i++)
-        ARRAY_PUSH(checker->machine->arena, &checker->state,
-                   (Fact){lane(places, i), lane(&names, i)});
+    for (uint32_t i = 0; i < names.count; i++)
+        add_fact(checker, &checker->state, places, i, names.items[i]);
 }
 
 static _Noreturn void fail(const Checker *checker, const MachineInstruction *instruction,
@@ -212,10 +267,11 @@ static void check_operand(const Checker *checker, const MachineInstruction *inst
         fail(checker, instruction, "gave an operand a register of another class");
     if (!(before->access & ACCESS_READ) || is_reserved(checker, reg))
         return;
-    Lanes places = units_of(checker, reg);
     Lanes names = names_of(checker, before->reg, before->part);
+    Lanes places = units_of(checker, reg, names.count);
     for (uint32_t i = 0; i < places.count; i++) {
-        if (!holds(checker, places.items[i], lane(&names, i)))
+        if (!holds(checker, places.items[i], names.items[i]) ||
+            !holds(checker, places.seconds[i], names.items[i]))
             fail(checker, instruction, "lost a value that this reads");
     }
 }
@@ -248,7 +304,7 @@ static void run_instruction(Checker *checker, const MachineInstruction *before,
     for (uint32_t i = 0; i < before->operand_count; i++) {
         if (operands[i].kind == MACHINE_REGISTER && operands[i].access & ACCESS_EARLY &&
             !is_tied(before, &operands[i])) {
-            Lanes places = units_of(checker, after->operands[i].reg);
+            Lanes places = units_of(checker, after->operands[i].reg, 0);
             forget(checker, &places, NULL);
         }
     }
@@ -261,32 +317,32 @@ static void run_instruction(Checker *checker, const MachineInstruction *before,
     for (uint32_t i = 0; i < before->operand_count; i++) {
         if (operands[i].kind != MACHINE_REGISTER || !(operands[i].access & ACCESS_WRITE))
             continue;
-        Lanes places = units_of(checker, after->operands[i].reg);
+        Lanes places = units_of(checker, after->operands[i].reg,
+                                names_of(checker, operands[i].reg, operands[i].part).count);
         forget(checker, &places, NULL);
         define(checker, &operands[i], &places);
     }
 }
 
 /* What the allocator may add, drop or keep as it likes. */
-static bool is_move(const MachineInstruction *instruction)
+static bool is_move(const Checker *checker, const MachineInstruction *instruction)
 {
-    return instruction->opcode >= MACHINE_COPY;
+    const MachineOperand *operands = instruction->operands;
+    if (instruction->opcode == MACHINE_COPY)
+        return !is_reserved(checker, operands[0].reg) && !is_reserved(checker, operands[1].reg);
+    return instruction->opcode > MACHINE_COPY;
 }
 
 /* The original's moves only give new names to values. */
 static void run_original_move(Checker *checker, const MachineInstruction *instruction)
 {
     const MachineOperand *to = instruction->operands;
-    if (instruction->opcode == MACHINE_COPY && is_reserved(checker, to[1].reg)) {
-        Lanes places = units_of(checker, to[1].reg);
-        define(checker, to, &places);
-    } else if (instruction->opcode == MACHINE_COPY) {
+    if (instruction->opcode == MACHINE_COPY) {
         rename_copy(checker, to, to + 1);
     } else if (instruction->opcode == MACHINE_UNDEFINED) {
-        define(checker, to, &(Lanes){{ANYWHERE}, 1});
+        define(checker, to, &(Lanes){{ANYWHERE}, {ANYWHERE}, 1});
     } else {
-        Lanes places = numbered_lanes(CONSTANT_PLACES, instruction->constant,
-                                      names_of(checker, to->reg, to->part).count);
+        Lanes places = numbered_lanes(CONSTANT_PLACES, instruction->constant, 1);
         define(checker, to, &places);
     }
 }
@@ -294,19 +350,26 @@ static void run_original_move(Checker *checker, const MachineInstruction *instru
 /* The allocated function's moves only put values in new places. */
 static void run_allocated_move(Checker *checker, const MachineInstruction *instruction)
 {
+    const TargetTables *tables = checker->tables;
     const MachineOperand *operands = instruction->operands;
-    Lanes own = units_of(checker, operands->reg);
-    if (instruction->opcode == MACHINE_COPY)
-        move(checker, own, units_of(checker, operands[1].reg));
-    else if (instruction->opcode == MACHINE_CONSTANT)
-        move(checker, own, numbered_lanes(CONSTANT_PLACES, instruction->constant, own.count));
-    else if (instruction->opcode == MACHINE_RELOAD)
-        move(checker, own, numbered_lanes(SLOT_PLACES, operands[1].slot, own.count));
-    else if (instruction->opcode == MACHINE_SPILL)
-        move(checker,
-             numbered_lanes(SLOT_PLACES, operands[1].slot,
-                            MINIMUM(own.count + 1, (uint32_t)LANE_MOST)),
-             own);
+    if (instruction->opcode == MACHINE_COPY) {
+        uint32_t count =
+            MAXIMUM(count_pieces(tables, operands[0].reg), count_pieces(tables, operands[1].reg));
+        move(checker, units_of(checker, operands[0].reg, count),
+             units_of(checker, operands[1].reg, count));
+    } else if (instruction->opcode == MACHINE_CONSTANT) {
+        Lanes own = units_of(checker, operands->reg, 0);
+        Lanes constant = {0};
+        while (constant.count < own.count)
+            add_lane(&constant, 0, CONSTANT_PLACES | instruction->constant << LANE_BITS);
+        move(checker, own, constant);
+    } else if (instruction->opcode != MACHINE_UNDEFINED) {
+        Lanes own = units_of(checker, operands->reg,
+                             count_pieces(tables, sample_of(checker, instruction->spilled_class)));
+        Lanes slot = numbered_lanes(SLOT_PLACES, operands[1].slot, own.count);
+        move(checker, instruction->opcode == MACHINE_SPILL ? slot : own,
+             instruction->opcode == MACHINE_SPILL ? own : slot);
+    }
 }
 
 static void run_block(Checker *checker, BlockRef block)
@@ -315,9 +378,10 @@ static void run_block(Checker *checker, BlockRef block)
     const InstructionArray *allocated = &machine_block(checker->machine, block)->instructions;
     uint32_t old = 0;
     for (uint32_t new = 0;; old++, new ++) {
-        for (; old < originals->count && is_move(&originals->items[old].instruction); old++)
+        for (; old < originals->count && is_move(checker, &originals->items[old].instruction);
+             old++)
             run_original_move(checker, &originals->items[old].instruction);
-        for (; new < allocated->count &&is_move(&allocated->items[new]); new ++)
+        for (; new < allocated->count &&is_move(checker, &allocated->items[new]); new ++)
             run_allocated_move(checker, &allocated->items[new]);
         if (old == originals->count && new == allocated->count)
             return;
@@ -381,7 +445,11 @@ static bool meet(Checker *checker, State *entry)
 
 void check_allocation(const Original *original, MachineFunction *machine)
 {
-    Checker checker = {.original = original, .machine = machine, .tables = machine->tables};
+    Checker checker = {.original = original,
+                       .machine = machine,
+                       .tables = machine->tables,
+                       .samples =
+                           ARENA_NEW(machine->arena, Register, machine->tables->classes.count)};
     State *entries = ARENA_NEW(machine->arena, State, machine->blocks.count);
     bool *is_reached = ARENA_NEW(machine->arena, bool, machine->blocks.count);
     bool *is_pending = ARENA_NEW(machine->arena, bool, machine->blocks.count);

@@ -33,19 +33,28 @@ static ClassRef *class_of(const Allocator *allocator, Side side)
     return &allocator->machine->virtual_classes.items[side.whole];
 }
 
-/* Whether, in every register of the class, that part is the whole of it and in `inner`, if given.
- */
-static bool part_fills(const Allocator *allocator, ClassRef outer, PartRef part, ClassRef inner)
+static bool parts_are_in(const Allocator *allocator, ClassRef outer, PartRef part, ClassRef inner)
 {
     const TargetTables *tables = allocator->tables;
     Range registers = tables->classes.items[outer].registers;
     for (uint32_t i = 0; i < registers.count; i++) {
         Register reg = list_item(tables, registers, i);
-        Register within = register_part(tables, reg, part);
-        if (tables->registers.items[within].units.count != tables->registers.items[reg].units.count)
-            return false;
-        if (inner && !class_has(allocator->machine->subtarget, inner, within) &&
+        if (!class_has(allocator->machine->subtarget, inner, register_part(tables, reg, part)) &&
             !units_touch_register(tables, allocator->machine->reserved_units, reg))
+            return false;
+    }
+    return true;
+}
+
+/* Whether that part occupies all that any register of the class does. */
+static bool part_fills(const Allocator *allocator, ClassRef outer, PartRef part)
+{
+    const TargetTables *tables = allocator->tables;
+    Range registers = tables->classes.items[outer].registers;
+    for (uint32_t i = 0; i < registers.count; i++) {
+        Register reg = list_item(tables, registers, i);
+        if (tables->registers.items[register_part(tables, reg, part)].units.count !=
+            tables->registers.items[reg].units.count)
             return false;
     }
     return true;
@@ -58,8 +67,11 @@ static ClassRef shared_class(const Allocator *allocator, Side kept, Side merged)
     ClassRef outer = *class_of(allocator, kept);
     ClassRef inner = *class_of(allocator, merged);
     if (kept.part != merged.part)
-        return !merged.part && part_fills(allocator, outer, kept.part, inner) ? outer : NO_CLASS;
-    if (kept.part && !part_fills(allocator, outer, kept.part, NO_CLASS))
+        return !merged.part && part_fills(allocator, outer, kept.part) &&
+                       parts_are_in(allocator, outer, kept.part, inner)
+                   ? outer
+                   : NO_CLASS;
+    if (kept.part && !part_fills(allocator, outer, kept.part))
         return NO_CLASS;
     if (class_is_within(subtarget, outer, inner))
         return outer;
@@ -85,6 +97,7 @@ static void try_to_merge(Allocator *allocator, const MachineInstruction *copy, b
         return;
     segments_merge(allocator->arena, &into->segments, &from->segments);
     *class_of(allocator, kept) = class_ref;
+    into->has_members |= from->has_members;
     from->whole = kept.whole;
     from->part = merged.part ? NO_PART : kept.part;
 }
@@ -98,6 +111,54 @@ static bool only_widens(const Allocator *allocator, const MachineInstruction *co
     for (uint32_t i = 0; copy->operands->part && i < to->reference_count; i++)
         writes += (to->references[i].access & ACCESS_WRITE) != 0;
     return writes == 1;
+}
+
+/* Whether the copy fills one part of a register with a value that is made, in the same block, only
+ * to be there. That part holds nothing else until then, so the value can be made in it. */
+static bool only_fills_part(Allocator *allocator, uint32_t site)
+{
+    const MachineOperand *operands = allocator->sites[site].instruction->operands;
+    IntervalRef whole = operands[0].reg - FIRST_VIRTUAL_REGISTER;
+    IntervalRef value = operands[1].reg - FIRST_VIRTUAL_REGISTER;
+    const Interval *from = interval_at(allocator, value);
+    const Site *made = &allocator->sites[from->references->instruction];
+    if (!operands[0].part || operands[1].part || from->whole != value || from->has_members ||
+        interval_at(allocator, whole)->whole != whole || from->segments.count != 1 ||
+        from->segments.items->to != 2 * site + 1 || from->references->access & ACCESS_READ ||
+        made->block != allocator->sites[site].block ||
+        made->calls_before != allocator->sites[site].calls_before)
+        return false;
+    for (uint32_t i = 0; i < from->reference_count; i++) {
+        EACH_OPERAND(operand, allocator->sites[from->references[i].instruction].instruction) {
+            if (operand->kind == MACHINE_REGISTER && operand->reg == operands[1].reg &&
+                operand->part)
+                return false;
+        }
+    }
+    return parts_are_in(allocator, virtual_class(allocator->machine, operands[0].reg),
+                        operands[0].part, virtual_class(allocator->machine, operands[1].reg));
+}
+
+static void merge_into_part(Allocator *allocator, const MachineInstruction *copy)
+{
+    IntervalRef whole = copy->operands[0].reg - FIRST_VIRTUAL_REGISTER;
+    Interval *into = interval_at(allocator, whole);
+    Interval *from = interval_at(allocator, copy->operands[1].reg - FIRST_VIRTUAL_REGISTER);
+    segments_merge(allocator->arena, &into->segments, &from->segments);
+    into->has_members = true;
+    from->whole = whole;
+    from->part = copy->operands->part;
+}
+
+/* A write to a register that is already live must keep its other parts. */
+static void mark_partial_writes(Interval *interval)
+{
+    for (uint32_t i = 0; interval->has_members && i < interval->reference_count; i++) {
+        Reference *reference = &interval->references[i];
+        if (segments_cover(&interval->segments, 2 * reference->instruction - 1) &&
+            segments_cover(&interval->segments, 2 * reference->instruction))
+            reference->access |= ACCESS_READ;
+    }
 }
 
 static int compare_copies(const void *first, const void *second)
@@ -134,7 +195,9 @@ void coalesce_copies(Allocator *allocator)
             !is_virtual_operand(&copy->operands[1]))
             continue;
         has_any = true;
-        if (only_widens(allocator, copy))
+        if (only_fills_part(allocator, site))
+            merge_into_part(allocator, copy);
+        else if (only_widens(allocator, copy))
             try_to_merge(allocator, copy, true);
         else
             ARRAY_PUSH(allocator->arena, &copies,
@@ -151,4 +214,6 @@ void coalesce_copies(Allocator *allocator)
             rename_operands(allocator, allocator->sites[site].instruction);
     }
     collect_references(allocator);
+    ARRAY_EACH(Interval, interval, &allocator->intervals)
+        mark_partial_writes(interval);
 }

@@ -35,10 +35,14 @@ static MachineInstruction slot_access(Allocator *allocator, const Interval *piec
     if (!whole->slot) {
         const DataLayout *layout = &machine->source->module->layout;
         TypeRef type = class_type(allocator->tables, class_ref);
-        whole->slot =
-            slot_create(machine->source, (StackSlot){.kind = SLOT_SPILL,
-                                                     .alignment = layout_alignment(layout, type),
-                                                     .size = layout_size(layout, type)});
+        ClassRef member = allocator->tables->classes.items[class_ref].tuple_of;
+        whole->slot = slot_create(
+            machine->source,
+            (StackSlot){
+                .kind = SLOT_SPILL,
+                .alignment =
+                    layout_alignment(layout, member ? class_type(allocator->tables, member) : type),
+                .size = member ? layout_store_size(layout, type) : layout_size(layout, type)});
     }
     MachineOperand operands[] = {
         register_operand(piece->assigned, opcode == MACHINE_SPILL ? ACCESS_READ : ACCESS_WRITE),

@@ -30,7 +30,7 @@ static Home home_of(Reducer *reducer, ValueRef value)
     if (node->op == OP_INCOMING)
         return (Home){.reg = node->index,
                       .class_ref = subtarget_class_of(reducer->machine->subtarget, node->index)};
-    Home results[2] = {{0}};
+    Home results[RESULT_LIMIT] = {{0}};
     reduce_label(reducer, matcher_label(&reducer->matcher, value), results);
     return results[0];
 }
@@ -124,16 +124,13 @@ static const RuleInfo *copy_rule(const Subtarget *subtarget, Register to, Regist
 static bool copy_by_parts(Expander *expander, InstructionArray *out, Register to, Register from)
 {
     const TargetTables *tables = expander->machine->tables;
-    Range parts = tables->registers.items[to].parts;
-    const PartInfo *items = &tables->parts.items[parts.first];
-    uint32_t count = 0;
-    uint32_t units = 0;
-    for (; count < parts.count && units < tables->registers.items[to].units.count; count++) {
-        if (!register_part(tables, from, items[count].name))
+    const PartInfo *items = &tables->parts.items[tables->registers.items[to].parts.first];
+    uint32_t count = tables->registers.items[to].own_part_count;
+    for (uint32_t i = 0; i < count; i++) {
+        if (count < 2 || !register_part(tables, from, items[i].name))
             return false;
-        units += tables->registers.items[items[count].reg].units.count;
     }
-    if (count < 2)
+    if (!count)
         return false;
     bool backwards = registers_overlap(tables, items->reg, from);
     for (uint32_t i = 0; i < count; i++) {
@@ -214,7 +211,18 @@ static bool try_access(Expander *expander, InstructionArray *out, Opcode op, Cla
 static void access_one(Expander *expander, InstructionArray *out, Opcode op, ClassRef class_ref,
                        Register reg, SlotAddress address)
 {
-    if (!try_access(expander, out, op, class_ref, &reg, address))
+    const TargetTables *tables = expander->machine->tables;
+    ClassRef member = tables->classes.items[class_ref].tuple_of;
+    const RegisterInfo *info = &tables->registers.items[reg];
+    for (uint32_t i = 0; member && i < info->own_part_count; i++) {
+        access_one(expander, out, op, member, tables->parts.items[info->parts.first + i].reg,
+                   address);
+        Size size =
+            layout_store_size(&expander->function->module->layout, class_type(tables, member));
+        address.offset.fixed += size.fixed;
+        address.offset.scalable += size.scalable;
+    }
+    if (!member && !try_access(expander, out, op, class_ref, &reg, address))
         fail(expander,
              string_format(expander->machine->arena, "%s %s on the stack", opcode_info[op].name,
                            expander->machine->tables->registers.items[reg].name));

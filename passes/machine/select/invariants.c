@@ -27,6 +27,11 @@ static ClassRef self_sufficient_class(Selector *selector, ValueRef value)
         return class_for_value(selector, node_at(selector->function, value));
     const ActionInfo *actions = &tables->actions.items[rule->actions.first];
     const ActionInfo *result = &actions[list_item(tables, rule->results, 0)];
+    EACH_RECORD(PatternStep, step, tables->pattern_steps, rule->pattern) {
+        if (step->kind == PATTERN_REGISTER ||
+            (step->kind == PATTERN_NONTERMINAL && rule->pattern.count > 1))
+            return NO_CLASS;
+    }
     uint32_t chain = 0;
     EACH_RECORD(ActionInfo, action, tables->actions, rule->actions) {
         if (action->kind == ACTION_CONSTANT ||
@@ -53,7 +58,7 @@ static Home make_here(Selector *selector, ValueRef value)
 {
     Reducer *reducer = &selector->reducer;
     ClassRef class_ref = self_sufficient_class(selector, value);
-    Home results[2] = {{0}};
+    Home results[RESULT_LIMIT] = {{0}};
     if (class_ref)
         emit_constant(selector, results[0] = home_create(reducer, class_ref), value);
     else

@@ -77,7 +77,8 @@ void select_transfer(Selector *selector, ValueRef value)
     uint32_t first = node->op != OP_RETURN;
     fill_fixed_places(selector, node, first);
     reducer->memory = (MemoryFacts){0};
-    reduce_label(reducer, reducer->matcher.facts.items[value].in_register, (Home[2]){{0}});
+    reduce_label(reducer, reducer->matcher.facts.items[value].in_register,
+                 (Home[RESULT_LIMIT]){{0}});
 
     uint32_t index = reducer->out->count - 1;
     while (index && machine_effect(selector->machine, &reducer->out->items[index]) != node->op)

@@ -103,7 +103,7 @@ static Yield argument_of(const Reducer *reducer, const Reduction *reduction,
 }
 
 static void run_actions(Reducer *reducer, const RuleInfo *rule, const Bound *bound,
-                        Yield results[2]);
+                        Yield results[RESULT_LIMIT]);
 
 static Yield yield_variable(Reducer *reducer, Bound bound)
 {
@@ -112,7 +112,7 @@ static Yield yield_variable(Reducer *reducer, Bound bound)
         return yield_home(reducer, reducer->home_of(reducer, bound.value));
     if (bound.label != BOUND_AS_IT_IS) {
         const Label *label = &matcher->labels.items[bound.label];
-        Yield form[2] = {{0}};
+        Yield form[RESULT_LIMIT] = {{0}};
         run_actions(reducer, &matcher->tables->rules.items[label->rule],
                     &matcher->bindings.items[label->bound], form);
         return form[0];
@@ -138,8 +138,8 @@ static Yield yield_computed(Reducer *reducer, Reduction *reduction, const Action
     if (action->kind == ACTION_IMMEDIATE)
         return yield_number(reducer, bits, type);
     if (action->kind == ACTION_CONSTANT)
-        return yield_home(reducer,
-                          reducer->home_of(reducer, constant_bits(machine->source, type, bits)));
+        return yield_home(
+            reducer, reducer->home_of(reducer, action_constant(machine->source, action, bits)));
     ARRAY_PUSH(machine->arena, &machine->literals, (Literal){bits, (type_width(type) + 7) / 8});
     return yield_operand(
         reducer, (MachineOperand){.kind = MACHINE_LITERAL, .literal = machine->literals.count - 1});
@@ -184,7 +184,7 @@ static Yield finish_instruction(Reducer *reducer, uint32_t row, uint32_t start,
     MachineInstruction *made =
         emit(reducer, MACHINE_TARGET, reducer->stack.items + start, reducer->stack.count - start);
     made->instruction = (uint16_t)row;
-    if (info->reads_memory || opcode_info[info->effect].shape == SHAPE_STORE)
+    if (info->reads_memory || opcode_is_store(info->effect))
         made->memory = reducer->memory;
 
     Yield results = {.first = start, .count = result_count};
@@ -338,7 +338,7 @@ static Yield run_action(Reducer *reducer, Reduction *reduction, const ActionInfo
 }
 
 static void run_actions(Reducer *reducer, const RuleInfo *rule, const Bound *bound,
-                        Yield results[2])
+                        Yield results[RESULT_LIMIT])
 {
     const TargetTables *tables = reducer->matcher.tables;
     Reduction reduction;
@@ -354,17 +354,18 @@ static void run_actions(Reducer *reducer, const RuleInfo *rule, const Bound *bou
         results[i] = reduction.yields[list_item(tables, rule->results, i)];
 }
 
-void reduce_rule(Reducer *reducer, const RuleInfo *rule, const Bound *bound, Home results[2])
+void reduce_rule(Reducer *reducer, const RuleInfo *rule, const Bound *bound,
+                 Home results[RESULT_LIMIT])
 {
     uint32_t depth = reducer->stack.count;
-    Yield yields[2] = {{0}};
+    Yield yields[RESULT_LIMIT] = {{0}};
     run_actions(reducer, rule, bound, yields);
     for (uint32_t i = 0; i < rule->results.count; i++)
         results[i] = home_of_yield(reducer, yields[i]);
     reducer->stack.count = depth;
 }
 
-void reduce_label(Reducer *reducer, LabelRef label, Home results[2])
+void reduce_label(Reducer *reducer, LabelRef label, Home results[RESULT_LIMIT])
 {
     const Matcher *matcher = &reducer->matcher;
     const Label *chosen = &matcher->labels.items[label];

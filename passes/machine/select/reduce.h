@@ -26,8 +26,9 @@ struct Reducer {
 };
 
 /* Fills one of `results` for each that the rule has. */
-void reduce_label(Reducer *reducer, LabelRef label, Home results[2]);
-void reduce_rule(Reducer *reducer, const RuleInfo *rule, const Bound *bound, Home results[2]);
+void reduce_label(Reducer *reducer, LabelRef label, Home results[RESULT_LIMIT]);
+void reduce_rule(Reducer *reducer, const RuleInfo *rule, const Bound *bound,
+                 Home results[RESULT_LIMIT]);
 
 static inline MachineOperand home_operand(Home home, RegisterAccess access)
 {

@@ -9,6 +9,11 @@
 
 void fail_to_select(const Selector *selector, const Node *node)
 {
+    const TargetTables *tables = selector->machine->tables;
+    if (node->op == OP_INTRINSIC || node->op == OP_INTRINSIC_EFFECT)
+        diagnostics_fail(selector->arena->diagnostics, node->location,
+                         "'%s' needs a feature that is off, or other constants than these",
+                         tables->intrinsics.items[node->index].name);
     Operation operation = operation_of(selector->function, node);
     TypeRef type = operation.type ? operation.type : operation.operand_type;
     const OpcodeInfo *info = &opcode_info[node->op];
@@ -159,7 +164,7 @@ static void find_needed(Selector *selector)
 static MemoryFacts memory_facts(const Node *node)
 {
     Shape shape = opcode_info[node->op].shape;
-    if (shape != SHAPE_LOAD && shape != SHAPE_STORE)
+    if ((shape != SHAPE_LOAD && shape != SHAPE_STORE) || type_is_scalable(node->memory.type))
         return (MemoryFacts){0};
     uint32_t count = (node->op == OP_LOAD_PAIR || node->op == OP_STORE_PAIR ? 2 : 1) *
                      MAXIMUM(type_lanes(node->memory.type), 1);
@@ -172,12 +177,13 @@ static void select_by_rule(Selector *selector, ValueRef value, const Node *node)
 {
     Reducer *reducer = &selector->reducer;
     reducer->memory = memory_facts(node);
-    Home results[2] = {{0}};
+    Home results[RESULT_LIMIT] = {{0}};
     reduce_label(reducer, reducer->matcher.facts.items[value].in_register, results);
-    if (opcode_yields_pair(node->op)) {
+    if (type_is_aggregate(node->type)) {
         selector->homes[value].reg = selector->results.count;
-        ARRAY_PUSH(selector->arena, &selector->results, results[0]);
-        ARRAY_PUSH(selector->arena, &selector->results, results[1]);
+        for (uint32_t i = 0; i < type_member_count(&selector->function->module->types, node->type);
+             i++)
+            ARRAY_PUSH(selector->arena, &selector->results, results[i]);
     } else if (node->type && !register_is_virtual(results[0].reg)) {
         selector->homes[value] = home_create(reducer, class_for_value(selector, node));
         emit_copy(reducer, selector->homes[value], results[0]);

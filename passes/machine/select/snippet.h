@@ -7,8 +7,8 @@
 typedef struct Snippet {
     MachineFunction *machine;
     InstructionArray instructions; /* on virtual registers numbered from the first */
-    Home results[2];
-    Register destinations[2];
+    Home results[RESULT_LIMIT];
+    Register destinations[RESULT_LIMIT];
     uint32_t result_count;
 } Snippet;
 

@@ -1,0 +1,81 @@
+/* Finds the description's account of an intrinsic, by its name and signature. */
+#include "runtime/ir/module.h"
+#include "runtime/target/expression.h"
+#include "runtime/target/subtarget.h"
+
+/* Whether nothing follows `base` but types, each of which holds a digit. */
+static bool has_base_name(String name, const char *base)
+{
+    size_t at = strlen(base);
+    if (!string_starts_with(name, base) || (at < name.length && name.bytes[at] != '.'))
+        return false;
+    bool has_digit = true;
+    for (; at < name.length; at++) {
+        if (name.bytes[at] == '.' && !has_digit)
+            return false;
+        has_digit = name.bytes[at] != '.' &&
+                    (has_digit || (name.bytes[at] >= '0' && name.bytes[at] <= '9'));
+    }
+    return has_digit;
+}
+
+static bool yields(const TypeTable *types, const IntrinsicInfo *info, TypeRef result)
+{
+    if (!type_is_aggregate(result))
+        return info->result_count == 1 && info->type == result;
+    bool same = info->result_count > 1 && type_member_count(types, result) == info->result_count;
+    for (uint32_t i = 0; same && i < info->result_count; i++)
+        same = type_member(types, result, i) == info->type;
+    return same;
+}
+
+static bool takes(const TargetTables *tables, const IntrinsicInfo *info, const Function *function,
+                  const ValueRef *arguments, uint32_t count)
+{
+    bool same = info->operand_types.count == count;
+    for (uint32_t i = 0; same && i < count; i++)
+        same = list_item(tables, info->operand_types, i) ==
+               value_type(function, value_resolve(function, arguments[i]));
+    return same;
+}
+
+/* The longest name wins, and then an expansion that applies. */
+static const IntrinsicInfo *find(const Subtarget *subtarget, const Function *function, String name,
+                                 TypeRef result, const ValueRef *arguments, uint32_t count)
+{
+    const TargetTables *tables = subtarget->tables;
+    const IntrinsicInfo *best = NULL;
+    EACH_RECORD(IntrinsicInfo, info, tables->intrinsics, ALL_ROWS(tables->intrinsics)) {
+        if (!yields(&function->module->types, info, result) ||
+            !takes(tables, info, function, arguments, count) ||
+            !subtarget_enables(subtarget, info->predicate) || !has_base_name(name, info->name))
+            continue;
+        if (!best || strlen(info->name) + !!info->expression > strlen(best->name))
+            best = info;
+    }
+    return best;
+}
+
+ValueRef target_build_intrinsic(Subtarget *subtarget, Builder *builder, String name, TypeRef result,
+                                const ValueRef *arguments, uint32_t count)
+{
+    const TargetTables *tables = subtarget->tables;
+    const IntrinsicInfo *info = find(subtarget, builder->function, name, result, arguments, count);
+    if (!info)
+        return NO_VALUE;
+    if (!info->expression) {
+        ValueRef value = build_node(builder, info->has_effect ? OP_INTRINSIC_EFFECT : OP_INTRINSIC,
+                                    result, arguments, count);
+        node_at(builder->function, value)->index = (uint32_t)(info - tables->intrinsics.items);
+        return value;
+    }
+    Range range = tables->expressions.items[info->expression].steps;
+    const ExpressionStep *steps = &tables->expression_steps.items[range.first];
+    ValueRef values[EXPRESSION_SIZE_LIMIT];
+    expression_build(builder, steps, range.count, arguments, NULL, values);
+    for (uint32_t i = 0; i < range.count; i++) {
+        if (steps[i].op == OP_INTRINSIC && tables->intrinsics.items[steps[i].value].has_effect)
+            node_at(builder->function, values[i])->op = OP_INTRINSIC_EFFECT;
+    }
+    return values[range.count - 1];
+}
