@@ -44,6 +44,7 @@ struct Subtarget {
     Map roots;        /* decision trees, by root_key */
     struct Coverage *coverage;
     struct Addressing *addressing;
+    struct ShuffleMemory *shuffles;
 };
 
 /* Whether the target accepts the triple's architecture. */
