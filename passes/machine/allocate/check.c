@@ -199,13 +199,20 @@ static void move(Checker *checker, Lanes to, Lanes from)
     learn_added(checker);
 }
 
-static Lanes names_lost(const Checker *checker, const MachineOperand *written)
-{
-    return names_of(checker, written->reg, written->access & ACCESS_KEEP ? written->part : NO_PART);
-}
-
 /* A name that is undefined is held by every place, so it is marked in a place of its own. */
 static const uint32_t ANYWHERE = UINT32_MAX;
+
+/* A write to a part leaves the rest undefined, unless it keeps it. */
+static void forget_written(Checker *checker, const MachineOperand *written)
+{
+    Lanes own = names_of(checker, written->reg, written->part);
+    Lanes lost = written->access & ACCESS_KEEP ? own : names_of(checker, written->reg, NO_PART);
+    forget(checker, NULL, &lost);
+    for (uint32_t i = 0; i < lost.count; i++) {
+        if (!has_lane(&own, lost.items[i]))
+            ARRAY_PUSH(checker->machine->arena, &checker->state, (Fact){ANYWHERE, lost.items[i]});
+    }
+}
 
 static bool is_reserved(const Checker *checker, Register reg)
 {
@@ -225,16 +232,15 @@ static void rename_copy(Checker *checker, const MachineOperand *to, const Machin
                            (Fact){fact->place, lane(&targets, i * targets.count / count)});
         }
     }
-    Lanes lost = names_lost(checker, to);
-    forget(checker, NULL, &lost);
+    forget_written(checker, to);
     learn_added(checker);
 }
 
 static void define(Checker *checker, const MachineOperand *written, const Lanes *places)
 {
-    Lanes lost = names_lost(checker, written);
+
     Lanes names = names_of(checker, written->reg, written->part);
-    forget(checker, NULL, &lost);
+    forget_written(checker, written);
     for (uint32_t i = 0; i < names.count; i++)
         add_fact(checker, &checker->state, places, i, names.items[i]);
 }
