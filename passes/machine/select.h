@@ -10,8 +10,9 @@ typedef struct SelectOptions {
 } SelectOptions;
 
 /* The function is legal and has no unreachable block; `cfg` is current, with its frequencies. The
- * result lives in `arena`. Afterwards the function's own blocks are only of historical interest. */
+ * result lives in its arena. Afterwards the function's own blocks are only of historical interest.
+ */
 MachineFunction *select_instructions(Function *function, const Cfg *cfg, Subtarget *subtarget,
-                                     SelectOptions options, Arena *arena);
+                                     SelectOptions options, Arena *scratch);
 
 #endif

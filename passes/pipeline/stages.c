@@ -104,7 +104,7 @@ static void run_select(FunctionJob *job)
     Cfg *cfg = analyse(job, ANALYSIS_FREQUENCIES);
     SelectOptions options = {.optimise = optimises(job),
                              .optimise_size = has_attribute(job, ATTRIBUTE_OPTSIZE)};
-    job->machine = select_instructions(function, cfg, job->subtarget, options, function->arena);
+    job->machine = select_instructions(function, cfg, job->subtarget, options, job->scratch);
 }
 
 static FramePointerPolicy frame_pointer_policy(const Options *options)
@@ -118,7 +118,7 @@ static FramePointerPolicy frame_pointer_policy(const Options *options)
 static void run_allocate(FunctionJob *job)
 {
     job->frame = frame_reserve_registers(job->machine, frame_pointer_policy(job->options));
-    allocate_registers(job->machine, option_is(job->options, OPTION_VERIFY, "true"));
+    allocate_registers(job->machine, option_is(job->options, OPTION_VERIFY, "true"), job->scratch);
 }
 
 static void run_frame(FunctionJob *job)

@@ -50,13 +50,6 @@ void machine_operand_values(const MachineFunction *machine, const InstructionInf
     }
 }
 
-Opcode machine_effect(const MachineFunction *machine, const MachineInstruction *instruction)
-{
-    if (instruction->opcode == MACHINE_TARGET)
-        return machine->tables->instructions.items[instruction->instruction].effect;
-    return instruction->opcode == MACHINE_JUMP ? OP_JUMP : OP_NONE;
-}
-
 uint32_t machine_first_exit(const MachineFunction *machine, const MachineBlock *block)
 {
     uint32_t first = block->instructions.count;

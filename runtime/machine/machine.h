@@ -167,7 +167,13 @@ void machine_operand_values(const MachineFunction *machine, const InstructionInf
                             MachineOperand *operands, uint64_t values[OPERAND_LIMIT]);
 
 /* OP_CALL, OP_RETURN, OP_TAIL_CALL, OP_BRANCH, OP_STORE and so on; or OP_NONE. */
-Opcode machine_effect(const MachineFunction *machine, const MachineInstruction *instruction);
+static inline Opcode machine_effect(const MachineFunction *machine,
+                                    const MachineInstruction *instruction)
+{
+    if (instruction->opcode == MACHINE_TARGET)
+        return machine->tables->instructions.items[instruction->instruction].effect;
+    return instruction->opcode == MACHINE_JUMP ? OP_JUMP : OP_NONE;
+}
 
 /* The index of the first of the instructions that leave the block. */
 uint32_t machine_first_exit(const MachineFunction *machine, const MachineBlock *block);

@@ -26,7 +26,11 @@ struct ArenaChunk {
 
 static ArenaChunk *link_new_chunk(Arena *arena, ArenaChunk **link, size_t size)
 {
-    ArenaChunk *chunk = size < PTRDIFF_MAX / 2 ? malloc(sizeof *chunk + size) : NULL;
+    ArenaChunk *chunk = arena->spares;
+    if (chunk && size == LARGEST_CHUNK_SIZE)
+        arena->spares = chunk->next;
+    else
+        chunk = size < PTRDIFF_MAX / 2 ? malloc(sizeof *chunk + size) : NULL;
     if (!chunk)
         diagnostics_fail_out_of_memory(arena->diagnostics);
     chunk->next = *link;
@@ -80,8 +84,16 @@ void arena_reset(Arena *arena)
         return;
     }
     ArenaChunk *kept = arena->chunks;
-    free_chunks(kept->next);
-    kept->next = NULL;
+    while (kept->next) {
+        ArenaChunk *chunk = kept->next;
+        kept->next = chunk->next;
+        if (chunk->size == LARGEST_CHUNK_SIZE) {
+            chunk->next = arena->spares;
+            arena->spares = chunk;
+        } else {
+            free(chunk);
+        }
+    }
     arena->cursor = kept->bytes;
     arena->remaining = kept->size;
 }
@@ -89,5 +101,6 @@ void arena_reset(Arena *arena)
 void arena_free(Arena *arena)
 {
     free_chunks(arena->chunks);
+    free_chunks(arena->spares);
     *arena = (Arena){.diagnostics = arena->diagnostics};
 }

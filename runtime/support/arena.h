@@ -13,6 +13,7 @@ typedef struct Arena {
     char *cursor;
     size_t remaining; /* a multiple of ARENA_ALIGNMENT */
     ArenaChunk *chunks;
+    ArenaChunk *spares;       /* of the largest size, kept from before a reset */
     Diagnostics *diagnostics; /* fails when memory runs out, so allocation never returns NULL */
 } Arena;
 
@@ -38,7 +39,7 @@ void *arena_copy(Arena *arena, const void *bytes, size_t size);
 /* `count` zeroed objects. */
 #define ARENA_NEW(arena, Type, count) ((Type *)arena_allocate_zeroed(arena, count, sizeof(Type)))
 
-/* Both end every allocation; `arena_reset` keeps a chunk for the next ones. */
+/* Both end every allocation; `arena_reset` keeps memory for the next ones. */
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);
 

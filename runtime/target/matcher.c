@@ -22,6 +22,7 @@ typedef struct Search {
     uint32_t goal;
     uint32_t loop_depth;
     Label best;
+    Weight own_weight; /* of the best rule, without its operands */
     Bound bound[OPERAND_LIMIT];
 } Search;
 
@@ -54,6 +55,7 @@ Matcher matcher_create(Subtarget *subtarget, Function *function, bool optimise_s
                        .function = function,
                        .arena = arena,
                        .optimise_size = optimise_size};
+    ARRAY_RESERVE(arena, &matcher.facts, function->node_count + function->node_count / 4);
     for (LabelRef label = 0; label < FIRST_LABEL; label++)
         ARRAY_PUSH(arena, &matcher.labels, (Label){.weight = label ? 0 : NEVER});
     cover_new_nodes(&matcher);
@@ -299,7 +301,8 @@ static void try_rule(Matcher *matcher, Search *search, uint32_t row)
     trial.steps = &tables->pattern_steps.items[rule->pattern.first];
     trial.height = 0;
     trial.loads = false;
-    memset(trial.bound, 0, sizeof trial.bound);
+    for (uint32_t i = 0; i < rule->variable_count; i++)
+        trial.bound[i] = (Bound){0};
     if (!bind(matcher, &trial, search->value))
         return;
     if (rule->condition || rule->makes_constants)
@@ -313,7 +316,9 @@ static void try_rule(Matcher *matcher, Search *search, uint32_t row)
         return;
     search->best =
         (Label){.weight = weight, .rule = row, .height = trial.height, .loads = trial.loads};
-    memcpy(search->bound, trial.bound, sizeof trial.bound);
+    search->own_weight = weight_of_rule(matcher, rule);
+    for (uint32_t i = 0; i < rule->variable_count; i++)
+        search->bound[i] = trial.bound[i];
 }
 
 static const Node *follow_path(const Function *function, const Node *node, uint64_t path)
@@ -338,6 +343,8 @@ static void walk_tree(Matcher *matcher, Search *search, Opcode op, TypeRef type)
             try_rule(matcher, search, list_item(tables, decision->rules, i));
         if (decision->otherwise)
             pending[count++] = decision->otherwise;
+        if (!decision->edges.count)
+            continue;
         const Node *node = follow_path(matcher->function, root, decision->path);
         Opcode alias = is_disjoint_or(node) ? OP_ADD : node->op;
         EACH_RECORD(DecisionEdge, edge, tables->edges, decision->edges) {
@@ -357,6 +364,7 @@ static void search_rules(Matcher *matcher, ValueRef value, LabelRef label)
     search.goal = goal;
     search.loop_depth = matcher->facts.items[value].loop_depth + (goal & GOAL_IN_LOOP ? 1U : 0U);
     search.best = (Label){.weight = NEVER};
+    search.own_weight = 0;
     bool is_store = opcode_is_store(node->op);
     TypeRef type = is_store ? operand_node(matcher->function, node, 0)->type
                             : pattern_type(matcher->function, node);
@@ -369,7 +377,10 @@ static void search_rules(Matcher *matcher, ValueRef value, LabelRef label)
         if (is_disjoint_or(node))
             walk_tree(matcher, &search, OP_ADD, type);
     }
-    if (goal || (type && type == node->type))
+    /* A form that takes the node for nothing leaves no reason to put it in a register first. */
+    bool is_settled = goal && search.best.rule && !search.own_weight &&
+                      !is_computed_anyway(matcher, value, search.loop_depth);
+    if (!is_settled && (goal || (type && type == node->type)))
         walk_tree(matcher, &search, OP_NONE, node->type);
     matcher->nesting--;
     if (!search.best.rule)
@@ -382,8 +393,8 @@ static void search_rules(Matcher *matcher, ValueRef value, LabelRef label)
     uint32_t count = matcher->tables->rules.items[search.best.rule].variable_count;
     ARRAY_RESERVE(matcher->arena, &matcher->bindings,
                   (size_t)matcher->bindings.count + OPERAND_LIMIT);
-    memcpy(matcher->bindings.items + matcher->bindings.count, search.bound, count * sizeof(Bound));
-    matcher->bindings.count += count;
+    for (uint32_t i = 0; i < count; i++)
+        matcher->bindings.items[matcher->bindings.count++] = search.bound[i];
 }
 
 static LabelRef find_nonterminal(Matcher *matcher, ValueRef value, uint32_t goal)

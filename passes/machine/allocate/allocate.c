@@ -4,11 +4,11 @@
 #include "passes/machine/allocate/allocator.h"
 #include "passes/machine/allocate/check.h"
 
-void allocate_registers(MachineFunction *machine, bool check)
+void allocate_registers(MachineFunction *machine, bool check, Arena *scratch)
 {
     const Original *original = check ? remember_original(machine) : NULL;
-    Allocator allocator = {.machine = machine, .tables = machine->tables, .arena = machine->arena};
-    ARRAY_RESERVE(machine->arena, &allocator.intervals, machine->virtual_classes.count);
+    Allocator allocator = {.machine = machine, .tables = machine->tables, .arena = scratch};
+    ARRAY_RESERVE(scratch, &allocator.intervals, 2 * (size_t)machine->virtual_classes.count);
     for (IntervalRef ref = 0; ref < machine->virtual_classes.count; ref++)
         allocator.intervals.items[allocator.intervals.count++] = (Interval){.whole = ref};
 

@@ -8,7 +8,7 @@
 
 enum {
     BUCKET_COUNT = 256,
-    REGION_SIZE = 256,       /* positions */
+    REGION_SIZE = 128,       /* positions */
     EVICTOR_SPAN_MOST = 512, /* a longer interval would take too long to find its rivals */
     HINT_MOST = 8,
     LENGTH_BIAS = 24,
@@ -35,6 +35,7 @@ typedef struct Assigner {
     Choices *choices;    /* by class */
     IndexArray *regions; /* the intervals that have had a register in each; made on first need */
     IndexArray rivals;
+    float *prices; /* by unit */
     Bucket buckets[BUCKET_COUNT];
     uint32_t highest;
 } Assigner;
@@ -217,15 +218,20 @@ static Register best_free_hint(Assigner *assigner, IntervalRef ref)
     return best.reg;
 }
 
+static bool is_worth_preserving(const Interval *interval)
+{
+    return interval->cost >= PRESERVING_COST || interval->priority == FLT_MAX;
+}
+
 static Register first_free(Assigner *assigner, IntervalRef ref)
 {
     const Interval *interval = interval_at(assigner->allocator, ref);
     const Choices *choices = choices_for(assigner, class_of(assigner, ref));
-    bool is_worth_preserving = interval->cost >= PRESERVING_COST || interval->priority == FLT_MAX;
+
     for (uint32_t i = 0; i < choices->count; i++) {
         Register reg = choices->registers[i];
         if (is_free(assigner, interval, reg) &&
-            (i < choices->free_count || is_worth_preserving ||
+            (i < choices->free_count || is_worth_preserving(interval) ||
              units_cover_register(assigner->allocator->tables, assigner->occupancy.used_units,
                                   reg)))
             return reg;
@@ -237,6 +243,7 @@ static void find_rivals(Assigner *assigner, const Interval *interval)
 {
     Allocator *allocator = assigner->allocator;
     if (!assigner->regions) {
+        assigner->prices = ARENA_NEW(allocator->arena, float, allocator->tables->unit_count);
         assigner->regions =
             ARENA_NEW(allocator->arena, IndexArray, 2 * allocator->site_count / REGION_SIZE + 1);
         for (IntervalRef ref = 0; ref < allocator->intervals.count; ref++) {
@@ -257,24 +264,34 @@ static void find_rivals(Assigner *assigner, const Interval *interval)
     }
 }
 
-/* The highest priority among those that would have to go, or FLT_MAX if one may not. */
-static float price_of_evicting(const Assigner *assigner, const Interval *interval, Register reg)
+/* For each unit, the highest priority among the rivals that have it. */
+static void price_units(Assigner *assigner, const Interval *interval)
 {
     const Allocator *allocator = assigner->allocator;
-    if (occupancy_conflicts(&assigner->occupancy, assigner->occupancy.fixed, reg,
-                            &interval->segments))
-        return FLT_MAX;
-    float price = -1;
+    memset(assigner->prices, 0, allocator->tables->unit_count * sizeof *assigner->prices);
     ARRAY_EACH(IntervalRef, ref, &assigner->rivals) {
         const Interval *rival = interval_at(allocator, *ref);
         /* A brief one can still be split, for the sake of one that cannot. */
         bool yields = rival->priority == FLT_MAX && rival->extent != EXTENT_INSTRUCTION &&
                       interval->extent == EXTENT_INSTRUCTION;
-        float priority = yields ? FLT_MAX / 2 : rival->priority;
-        if (priority > price && registers_overlap(allocator->tables, rival->assigned, reg))
-            price = priority;
+        float priority = yields ? FLT_MAX / 2 : MAXIMUM(rival->priority, FLT_MIN);
+        Range units = allocator->tables->registers.items[rival->assigned].units;
+        for (uint32_t i = 0; i < units.count; i++) {
+            float *price = &assigner->prices[list_item(allocator->tables, units, i)];
+            *price = MAXIMUM(*price, priority);
+        }
     }
-    return price < 0 ? FLT_MAX : price;
+}
+
+/* 0 if nothing would have to go. */
+static float price_of_evicting(const Assigner *assigner, Register reg)
+{
+    const TargetTables *tables = assigner->allocator->tables;
+    Range units = tables->registers.items[reg].units;
+    float price = 0;
+    for (uint32_t i = 0; i < units.count; i++)
+        price = MAXIMUM(price, assigner->prices[list_item(tables, units, i)]);
+    return price;
 }
 
 static Register evict(Assigner *assigner, IntervalRef ref)
@@ -285,11 +302,14 @@ static Register evict(Assigner *assigner, IntervalRef ref)
         interval->extent != EXTENT_INSTRUCTION)
         return NO_REGISTER;
     find_rivals(assigner, interval);
+    price_units(assigner, interval);
     const Choices *choices = choices_for(assigner, class_of(assigner, ref));
     Hint best = {.weight = interval->priority == FLT_MAX ? FLT_MAX : interval->priority / 2};
     for (uint32_t i = 0; i < choices->count; i++) {
-        float price = price_of_evicting(assigner, interval, choices->registers[i]);
-        if (price < best.weight)
+        float price = price_of_evicting(assigner, choices->registers[i]);
+        if (price > 0 && price < best.weight &&
+            !occupancy_conflicts(&assigner->occupancy, assigner->occupancy.fixed,
+                                 choices->registers[i], &interval->segments))
             best = (Hint){choices->registers[i], price};
     }
     for (uint32_t i = 0; best.reg && i < assigner->rivals.count; i++) {
@@ -308,7 +328,8 @@ static void place(Assigner *assigner, IntervalRef ref)
     Allocator *allocator = assigner->allocator;
     Register reg = best_free_hint(assigner, ref);
     reg = reg ? reg : first_free(assigner, ref);
-    reg = reg ? reg : evict(assigner, ref);
+    if (!reg && is_worth_preserving(interval_at(allocator, ref)))
+        reg = evict(assigner, ref);
     if (reg) {
         assign(assigner, ref, reg);
         return;

@@ -127,7 +127,7 @@ static void add_insertions(const Rewriter *rewriter, Position position, Instruct
 {
     for (uint32_t next = rewriter->first_at ? rewriter->first_at[position] : 0; next;) {
         const Insertion *insertion = &rewriter->insertions.items[next - 1];
-        ARRAY_PUSH(rewriter->allocator->arena, out, insertion->instruction);
+        ARRAY_PUSH(rewriter->allocator->machine->arena, out, insertion->instruction);
         next = insertion->next;
     }
 }
@@ -146,7 +146,7 @@ static void rewrite_block(const Rewriter *rewriter, uint32_t place)
     for (uint32_t site = sites.from; site < sites.to; site++) {
         add_insertions(rewriter, 2 * site, &out);
         if (put_registers(allocator, allocator->sites[site].instruction))
-            ARRAY_PUSH(allocator->arena, &out, *allocator->sites[site].instruction);
+            ARRAY_PUSH(allocator->machine->arena, &out, *allocator->sites[site].instruction);
         add_insertions(rewriter, 2 * site + 1, &out);
     }
     *own = out;

@@ -21,7 +21,7 @@ static void add_edges(Selector *selector, BlockRef ref, uint32_t *places, float 
         if (places[to] >= block->successors.count ||
             block->successors.items[places[to]].block != to) {
             places[to] = block->successors.count;
-            ARRAY_PUSH(selector->arena, &block->successors, (MachineEdge){.block = to});
+            ARRAY_PUSH(selector->machine->arena, &block->successors, (MachineEdge){.block = to});
         }
         block->successors.items[places[to]].probability += probabilities[i];
     }
@@ -40,8 +40,9 @@ void create_blocks(Selector *selector)
 {
     const Function *function = selector->function;
     MachineFunction *machine = selector->machine;
-    machine->blocks.count = machine->blocks.capacity = function->blocks.count;
-    machine->blocks.items = ARENA_NEW(selector->arena, MachineBlock, function->blocks.count);
+    machine->blocks.count = function->blocks.count;
+    machine->blocks.capacity = function->blocks.count + function->blocks.count / 2;
+    machine->blocks.items = ARENA_NEW(machine->arena, MachineBlock, machine->blocks.capacity);
     uint32_t *places = ARENA_NEW(selector->arena, uint32_t, function->blocks.count);
     ARRAY(float) probabilities = {0};
     ARRAY_EACH(BlockRef, ref, &selector->cfg->order) {
@@ -49,7 +50,7 @@ void create_blocks(Selector *selector)
         block->frequency = selector->cfg->blocks[*ref].frequency;
         block->loop = selector->cfg->blocks[*ref].loop;
         block->label = block_at(function, *ref)->label;
-        ARRAY_PUSH(selector->arena, &machine->order, *ref);
+        ARRAY_PUSH(machine->arena, &machine->order, *ref);
         ARRAY_RESERVE(selector->arena, &probabilities, block_successors(function, *ref)->count);
         add_edges(selector, *ref, places, probabilities.items);
         const Node *phi;

@@ -140,12 +140,35 @@ static bool copy_by_parts(Expander *expander, InstructionArray *out, Register to
     return true;
 }
 
+/* A short cut for the usual rule: one instruction, with just those two operands. */
+static bool try_plain_copy(Expander *expander, InstructionArray *out, const RuleInfo *rule,
+                           Register to, Register from)
+{
+    const TargetTables *tables = expander->machine->tables;
+    const ActionInfo *last = &tables->actions.items[rule->actions.first + rule->actions.count - 1];
+    if (rule->actions.count != 2 || last->kind != ACTION_EMIT)
+        return false;
+    const InstructionInfo *info = &tables->instructions.items[last->subject];
+    const OperandInfo *declared = &tables->operands.items[info->operands.first];
+    if (info->operands.count != 2 || info->clobbers.count || declared[0].kind != OPERAND_CLASS ||
+        declared[1].kind != OPERAND_CLASS)
+        return false;
+    MachineOperand operands[] = {register_operand(to, ACCESS_WRITE),
+                                 register_operand(from, ACCESS_READ)};
+    expander->reducer.out = out;
+    emit(&expander->reducer, MACHINE_TARGET, operands, COUNT_OF(operands))->instruction =
+        (uint16_t)last->subject;
+    return true;
+}
+
 void expand_copy(Expander *expander, InstructionArray *out, Register to, Register from)
 {
     const TargetTables *tables = expander->machine->tables;
     if (to == from)
         return;
     const RuleInfo *rule = copy_rule(expander->machine->subtarget, to, from);
+    if (rule && try_plain_copy(expander, out, rule, to, from))
+        return;
     Bound bound[OPERAND_LIMIT] = {{0}};
     if (rule) {
         const PatternStep *source =

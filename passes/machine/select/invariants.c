@@ -150,7 +150,8 @@ void insert_instructions(Selector *selector, BlockRef block, uint32_t index,
     InstructionArray *instructions = &machine_block(selector->machine, block)->instructions;
     if (!added->count)
         return;
-    ARRAY_RESERVE(selector->arena, instructions, (size_t)instructions->count + added->count);
+    ARRAY_RESERVE(selector->machine->arena, instructions,
+                  (size_t)instructions->count + added->count);
     MachineInstruction *place = instructions->items + index;
     memmove(place + added->count, place, (instructions->count - index) * sizeof *place);
     memcpy(place, added->items, added->count * sizeof *place);

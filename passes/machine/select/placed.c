@@ -85,7 +85,7 @@ void select_transfer(Selector *selector, ValueRef value)
         index--;
     MachineInstruction *transfer = &reducer->out->items[index];
     MachineOperand *operands =
-        ARENA_NEW(selector->arena, MachineOperand,
+        ARENA_NEW(selector->machine->arena, MachineOperand,
                   transfer->operand_count + node->operand_count + placement->result_count +
                       placement->clobber_count + 1);
     uint32_t count = transfer->operand_count;

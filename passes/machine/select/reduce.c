@@ -59,7 +59,7 @@ Home home_in_class(Reducer *reducer, Home home, ClassRef class_ref)
     return copy_into_class(reducer, home, class_ref);
 }
 
-static Yield yield_operand(Reducer *reducer, MachineOperand operand)
+static inline Yield yield_operand(Reducer *reducer, MachineOperand operand)
 {
     ARRAY_PUSH(reducer->machine->arena, &reducer->stack, operand);
     return (Yield){.first = reducer->stack.count - 1, .count = 1};

@@ -102,12 +102,21 @@ static void gather_facts(Selector *selector)
     }
 }
 
+/* Most sums with a constant are only ever part of an address, so they are labelled on demand. */
+static bool can_wait(const Selector *selector, const Node *node)
+{
+    const Function *function = selector->function;
+    return node->op == OP_ADD && operand_node(function, node, 1)->op == OP_CONSTANT &&
+           operand_node(function, node, 0)->op != OP_ADD;
+}
+
 static void label_nodes(Selector *selector)
 {
     const Function *function = selector->function;
     ARRAY_EACH(BlockRef, block, &selector->cfg->order) {
         EACH_NODE(value, function, *block) {
-            if (!is_plain_jump(node_at(function, value)))
+            if (!is_plain_jump(node_at(function, value)) &&
+                !can_wait(selector, node_at(function, value)))
                 matcher_label(&selector->reducer.matcher, value);
         }
     }
@@ -119,7 +128,8 @@ static void need_leaves(Selector *selector, LabelRef ref)
     const Label *label = &matcher->labels.items[ref];
     const Bound *bound = &matcher->bindings.items[label->bound];
     for (uint32_t i = 0; i < matcher->tables->rules.items[label->rule].variable_count; i++) {
-        if (bound[i].label == BOUND_IN_REGISTER)
+        if (bound[i].label == BOUND_IN_REGISTER &&
+            node_at(selector->function, bound[i].value)->block)
             selector->is_needed[bound[i].value] = true;
         else if (bound[i].label >= FIRST_LABEL)
             need_leaves(selector, bound[i].label);
@@ -150,10 +160,11 @@ static void find_needed(Selector *selector)
             if (!selector->is_needed[value] && !node_has_effect(node))
                 continue;
             selector->is_needed[value] = true;
-            LabelRef label = selector->reducer.matcher.facts.items[value].in_register;
+            LabelRef label = is_plain_jump(node) ? BOUND_IN_REGISTER
+                                                 : matcher_label(&selector->reducer.matcher, value);
             if (label >= FIRST_LABEL)
                 need_leaves(selector, label);
-            else if (!label && !is_plain_jump(node))
+            else if (!label)
                 fail_at_cause(selector, node);
             for (uint32_t i = first_plain_operand(node); i < node->operand_count; i++)
                 selector->is_needed[node_operand(function, node, i)] = true;
@@ -199,7 +210,7 @@ static void select_branch(Selector *selector, ValueRef value, const Node *node)
         reducer->target = node->blocks->items[0];
         select_by_rule(selector, value, node);
     }
-    ARRAY_PUSH(selector->arena, reducer->out,
+    ARRAY_PUSH(selector->machine->arena, reducer->out,
                machine_jump(selector->machine, node->blocks->items[node->blocks->count - 1]));
     ARRAY_LAST(reducer->out).location = node->location;
 }
@@ -248,7 +259,8 @@ static void select_block(Selector *selector, BlockRef block)
     const Function *function = selector->function;
     Reducer *reducer = &selector->reducer;
     selector->block = block;
-    reducer->out = &machine_block(selector->machine, block)->instructions;
+    reducer->out = &selector->instructions;
+    selector->instructions.count = 0;
     if (block == ENTRY_BLOCK)
         select_entry(selector);
     EACH_NODE(value, function, block) {
@@ -259,6 +271,7 @@ static void select_block(Selector *selector, BlockRef block)
         reducer->location = node->location ? node->location : reducer->location;
         select_node(selector, value, node);
     }
+    insert_instructions(selector, block, 0, &selector->instructions);
 }
 
 static MachineFunction *create_machine(Function *function, const Cfg *cfg, Subtarget *subtarget,
@@ -280,21 +293,24 @@ static MachineFunction *create_machine(Function *function, const Cfg *cfg, Subta
 }
 
 MachineFunction *select_instructions(Function *function, const Cfg *cfg, Subtarget *subtarget,
-                                     SelectOptions options, Arena *arena)
+                                     SelectOptions options, Arena *scratch)
 {
     Selector selector = {.function = function,
                          .cfg = cfg,
-                         .arena = arena,
-                         .machine = create_machine(function, cfg, subtarget, options, arena)};
+                         .arena = scratch,
+                         .machine =
+                             create_machine(function, cfg, subtarget, options, function->arena)};
     drop_annotations(&selector);
     selector.reducer =
-        (Reducer){.matcher = matcher_create(subtarget, function, options.optimise_size, arena),
+        (Reducer){.matcher = matcher_create(subtarget, function, options.optimise_size, scratch),
                   .machine = selector.machine,
                   .home_of = selector_home_of,
                   .location = symbol_at(function->module, function->symbol)->location};
-    selector.is_needed = ARENA_NEW(arena, bool, function->node_count);
-    selector.homes = ARENA_NEW(arena, Home, function->node_count);
-    selector.blocks = ARENA_NEW(arena, SelectedBlock, function->blocks.count);
+    selector.is_needed = ARENA_NEW(scratch, bool, function->node_count);
+    selector.homes = ARENA_NEW(scratch, Home, function->node_count);
+    selector.blocks = ARENA_NEW(scratch, SelectedBlock, function->blocks.count);
+    ARRAY_RESERVE(scratch, &selector.reducer.matcher.labels, 2 * (size_t)function->node_count);
+    ARRAY_RESERVE(scratch, &selector.reducer.matcher.bindings, 4 * (size_t)function->node_count);
     gather_facts(&selector);
     label_nodes(&selector);
     find_needed(&selector);

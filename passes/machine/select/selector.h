@@ -14,7 +14,8 @@ typedef struct Selector {
     Function *function;
     const Cfg *cfg;
     MachineFunction *machine;
-    Arena *arena;
+    Arena *arena;                  /* scratch */
+    InstructionArray instructions; /* of the block being selected */
     BlockRef block;
     bool *is_needed; /* by value: whether some instruction takes it in a register */
     Home *homes;     /* by value; for one with several results, `reg` indexes `results` */
