@@ -6,9 +6,11 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 typedef struct Run {
     WordArray arguments;
+    const char *vscale;
     Module module;
 } Run;
 
@@ -21,11 +23,22 @@ static void write_output(void *context, String output)
                          strerror(errno));
 }
 
+static unsigned parse_vscale(Command *command, const char *text)
+{
+    char *end = NULL;
+    unsigned long vscale = strtoul(text, &end, 10);
+    if (*end || vscale < 1 || vscale > INTERPRETER_VSCALE_LIMIT)
+        command_fail_usage(command, "-vscale must be a number from 1 to %d, not '%s'",
+                           INTERPRETER_VSCALE_LIMIT, text);
+    return (unsigned)vscale;
+}
+
 static void work(Command *command, void *settings)
 {
     Run *run = settings;
     Module *module = &run->module;
     module_initialise(module, &command->diagnostics);
+    unsigned vscale = parse_vscale(command, run->vscale);
     Source source = diagnostics_read_source(&command->diagnostics, command->input, NO_LOCATION);
     module_read(module, source, NULL, NULL);
     module_verify(module, &command->arena);
@@ -36,6 +49,7 @@ static void work(Command *command, void *settings)
         ARRAY_PUSH(&command->arena, &arguments, *argument);
     Environment environment = {.arguments = arguments.items,
                                .argument_count = arguments.count,
+                               .vscale = vscale,
                                .write = write_output,
                                .context = command,
                                .start = source.start};
@@ -44,9 +58,11 @@ static void work(Command *command, void *settings)
 
 int main(int argc, char **argv)
 {
-    Run run = {0};
+    Run run = {.vscale = "1"};
     const CommandOption options[] = {
         {"arg", "WORD", "pass WORD to main; may be repeated", .values = &run.arguments},
+        {"vscale", "N", "make scalable vectors N times their least length (default 1)",
+         .value = &run.vscale},
     };
     Command command = {
         .name = "isel-run",

@@ -16,6 +16,9 @@ bool fold_integer_handles(Opcode op)
     case OP_CONCAT:
     case OP_BITCAST:
     case OP_TRUNC:
+    case OP_TRUNC_SSAT:
+    case OP_TRUNC_USAT:
+    case OP_TRUNC_SUSAT:
     case OP_ZEXT:
     case OP_SEXT:
     case OP_ANYEXT:
@@ -124,6 +127,29 @@ static uint64_t saturate(Opcode op, uint64_t left, uint64_t right, unsigned widt
     default:
         return shift_right(shifted, right, width) == left ? shifted : UINT64_MAX;
     }
+}
+
+static uint64_t average(Opcode op, uint64_t left, uint64_t right, unsigned width)
+{
+    bool is_signed = op == OP_SAVG || op == OP_SAVG_ROUND;
+    uint64_t half = (is_signed ? shift_right_signed : shift_right)(left ^ right, 1, width);
+    return op == OP_SAVG || op == OP_UAVG ? (left & right) + half : (left | right) - half;
+}
+
+static uint64_t shift_rounding(Opcode op, uint64_t value, uint64_t amount, unsigned width)
+{
+    uint64_t (*shift)(uint64_t, uint64_t, unsigned) =
+        op == OP_ASHR_ROUND ? shift_right_signed : shift_right;
+    return amount ? shift(value, amount, width) + (shift(value, amount - 1, width) & 1) : value;
+}
+
+static uint64_t clamp(Opcode op, uint64_t value, unsigned from, unsigned width)
+{
+    if (op == OP_TRUNC_SSAT)
+        return sign_extend(value, width) == sign_extend(value, from)
+                   ? value
+                   : low_mask(width - 1) + is_negative(value, from);
+    return op == OP_TRUNC_SUSAT && is_negative(value, from) ? 0 : MINIMUM(value, low_mask(width));
 }
 
 /* For operations whose result has another type than their operands. */
@@ -250,6 +276,24 @@ static uint64_t compute(const Operation *operation, const uint64_t *operands, un
     case OP_SSHL_SAT:
     case OP_USHL_SAT:
         return saturate(op, left, right, width);
+    case OP_SAVG:
+    case OP_UAVG:
+    case OP_SAVG_ROUND:
+    case OP_UAVG_ROUND:
+        return average(op, left, right, width);
+    case OP_SABD:
+        return signed_less(left, right, width) ? right - left : left - right;
+    case OP_UABD:
+        return left < right ? right - left : left - right;
+    case OP_ASHR_ROUND:
+    case OP_LSHR_ROUND:
+        return shift_rounding(op, left, right, width);
+    case OP_BIT_SELECT:
+        return (left & right) | (~left & operands[2]);
+    case OP_TRUNC_SSAT:
+    case OP_TRUNC_USAT:
+    case OP_TRUNC_SUSAT:
+        return clamp(op, left, type_width(operation->operand_type), width);
     case OP_SEXT_LOW:
         return (uint64_t)sign_extend(left, type_width(operation->detail_type));
     case OP_SELECT:

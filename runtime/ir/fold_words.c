@@ -80,8 +80,41 @@ static void compute_bitwise(uint64_t *result, const Operation *operation,
                             const uint64_t *const *operands, unsigned width)
 {
     Operation on_words = {.op = operation->op, .type = TYPE_I64, .operand_type = TYPE_I64};
+    const uint64_t *last = operands[opcode_info[operation->op].arity - 1];
     for (size_t i = 0; i < words_for_bits(width); i++)
-        result[i] = fold_integer(&on_words, (uint64_t[]){operands[0][i], operands[1][i]});
+        result[i] = fold_integer(&on_words, (uint64_t[]){operands[0][i], operands[1][i], last[i]});
+}
+
+static void average(uint64_t *result, Opcode op, const uint64_t *const *operands, unsigned width)
+{
+    compute_exactly(result, OP_ADD, operands, op == OP_SAVG || op == OP_SAVG_ROUND, width);
+    wide_multiply_add_small(result, 1, op == OP_SAVG_ROUND || op == OP_UAVG_ROUND, 2 * width);
+    wide_extract(result, width, result, 2 * width, 1);
+}
+
+static void shift_rounding(uint64_t *result, Opcode op, const uint64_t *const *operands,
+                           unsigned width)
+{
+    void (*shift)(uint64_t *, const uint64_t *, unsigned, unsigned) =
+        op == OP_ASHR_ROUND ? wide_shift_right_signed : wide_shift_right;
+    unsigned amount = (unsigned)wide_clamp(operands[1], width, width + 1);
+    wide_copy(result, operands[0], width);
+    if (!amount)
+        return;
+    shift(result, result, amount - 1, width);
+    uint32_t last_lost = result[0] & 1;
+    shift(result, result, 1, width);
+    wide_multiply_add_small(result, 1, last_lost, width);
+}
+
+static void clamp(uint64_t *result, Opcode op, const uint64_t *value, unsigned from, unsigned width)
+{
+    uint64_t kept[WIDE_WORD_LIMIT];
+    bool is_negative = op != OP_TRUNC_USAT && wide_is_negative(value, from);
+    wide_resize(result, width, value, from, false);
+    wide_resize(kept, from, result, width, op == OP_TRUNC_SSAT);
+    if (wide_compare_unsigned(kept, value, from) != 0)
+        wide_set_limit(result, !is_negative, op == OP_TRUNC_SSAT, width);
 }
 
 static void compute_from_one(uint64_t *result, const Operation *operation, const uint64_t *value)
@@ -185,6 +218,23 @@ static void compute_from_several(uint64_t *result, const Operation *operation,
     case OP_USHL_SAT:
         saturate(result, OP_SHL, operands, op == OP_SSHL_SAT, width);
         break;
+    case OP_SAVG:
+    case OP_UAVG:
+    case OP_SAVG_ROUND:
+    case OP_UAVG_ROUND:
+        average(result, op, operands, width);
+        break;
+    case OP_SABD:
+    case OP_UABD: {
+        bool is_less =
+            (op == OP_SABD ? wide_compare_signed : wide_compare_unsigned)(left, right, width) < 0;
+        wide_subtract(result, operands[is_less], operands[!is_less], width);
+        break;
+    }
+    case OP_ASHR_ROUND:
+    case OP_LSHR_ROUND:
+        shift_rounding(result, op, operands, width);
+        break;
     default:
         compute_bitwise(result, operation, operands, width);
     }
@@ -243,6 +293,11 @@ static bool convert(uint64_t *result, const Operation *operation, const uint64_t
     case OP_ANYEXT:
     case OP_BITCAST:
         wide_resize(result, width, operands[0], from, op == OP_SEXT);
+        return true;
+    case OP_TRUNC_SSAT:
+    case OP_TRUNC_USAT:
+    case OP_TRUNC_SUSAT:
+        clamp(result, op, operands[0], from, width);
         return true;
     case OP_WORDS_OF_FLOAT:
         wide_copy(result, operands[0], from);

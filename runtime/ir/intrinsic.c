@@ -76,6 +76,18 @@ static bool has_base_name(String name, const char *base)
     return false;
 }
 
+static String after_prefix(String name, const char *prefix)
+{
+    size_t length = string_starts_with(name, prefix) ? strlen(prefix) : 0;
+    return (String){.bytes = name.bytes + length, .length = name.length - length};
+}
+
+bool intrinsic_is_named(String name, const char *base)
+{
+    return string_starts_with(name, LLVM_PREFIX) &&
+           has_base_name(after_prefix(after_prefix(name, LLVM_PREFIX), "experimental."), base);
+}
+
 static const char *own_name_in_capitals(Opcode op)
 {
     return opcode_info[op].enumerator + strlen("OP_");
@@ -96,7 +108,8 @@ static Intrinsic find_in_llvm(String name)
         if (has_base_name(name, others[i].name))
             return others[i].intrinsic;
     for (Opcode op = OP_NONE; op < OPCODE_COUNT; op++)
-        if (*opcode_info[op].spelling && has_base_name(name, opcode_info[op].spelling))
+        if (string_starts_with(string_of(opcode_info[op].spelling), LLVM_PREFIX) &&
+            intrinsic_is_named(name, opcode_info[op].spelling + strlen(LLVM_PREFIX)))
             return (Intrinsic){.kind = INTRINSIC_OPERATION, .op = op};
     return (Intrinsic){.kind = INTRINSIC_NONE};
 }
@@ -104,6 +117,10 @@ static Intrinsic find_in_llvm(String name)
 bool intrinsic_can_be_own(Opcode op)
 {
     const OpcodeInfo *info = &opcode_info[op];
+    if (info->shape == SHAPE_VECTOR)
+        return op != OP_PERMUTE;
+    if (opcode_is_integer_comparison(op) || opcode_is_float_comparison(op))
+        return true;
     return !*info->spelling && info->shape < SHAPE_VECTOR && info->shape != SHAPE_TRANSFER &&
            op != OP_ALIGNMENT_OF && op != OP_IS_LOCAL;
 }

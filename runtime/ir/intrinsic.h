@@ -28,6 +28,9 @@ typedef struct Intrinsic {
 /* By base name: the types that follow it are ignored. */
 Intrinsic intrinsic_find(String name);
 
+/* Whether the base name is "llvm." or "llvm.experimental.", then `base`. */
+bool intrinsic_is_named(String name, const char *base);
+
 /* The base name of the intrinsic that yields both results, or NULL. */
 const char *intrinsic_with_overflow(Opcode op, Opcode flag);
 

@@ -148,6 +148,7 @@ unsigned spelling_allowed_flags(Opcode op)
         return FLAG_SAMESIGN;
     Shape shape = opcode_info[op].shape;
     bool is_float = shape == SHAPE_FLOAT || shape == SHAPE_FLOAT_TEST || shape == SHAPE_SCALING;
+    is_float |= op >= OP_REDUCE_FMIN && op <= OP_FMUL_IN_ORDER;
     return is_float ? FAST_MATH_FLAGS : 0;
 }
 

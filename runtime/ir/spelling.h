@@ -30,6 +30,9 @@ enum {
 /* The flags that the text may give to an instruction. */
 unsigned spelling_allowed_flags(Opcode op);
 
+/* The bits of 1.0 as a `float`. */
+enum { SINGLE_ONE = 0x3F800000 };
+
 /* A float of at most 64 bits in another format, rounded. Unlike a conversion in a program, it keeps
  * a signalling NaN: the text spells every such float as a double. */
 uint64_t spelling_convert_float(TypeRef from, TypeRef to, uint64_t bits);

@@ -1,4 +1,4 @@
-/* The pure operations: those that arrange lanes and members here, arithmetic lane by lane. */
+/* The pure operations: those that arrange members here, arithmetic lane by lane. */
 #include "runtime/ir/interpreter/evaluate.h"
 
 #include "runtime/ir/builder.h"
@@ -82,6 +82,19 @@ static void compute_lanes(Interpreter *interpreter, const Frame *frame, const No
     }
 }
 
+static void compare_to_integers(Interpreter *interpreter, const Frame *frame, const Node *node,
+                                Cell *result)
+{
+    ScalarStep step = describe_step(interpreter, frame, node, TYPE_I1);
+    for (size_t lane = 0; lane < lane_count(interpreter, node->type); lane++) {
+        Cell truth[WORD_CELL_COUNT];
+        move_to_lane(interpreter, frame, node, lane, &step);
+        scalar_compute(interpreter, &step, truth);
+        scalar_resize(interpreter, OP_SEXT, TYPE_I1, truth, node->type,
+                      result + lane * lane_cell_count(interpreter, node->type));
+    }
+}
+
 static void compute_pairs(Interpreter *interpreter, const Frame *frame, const Node *node,
                           Cell *result)
 {
@@ -134,49 +147,6 @@ static void choose(Interpreter *interpreter, const Frame *frame, const Node *nod
     apply_float_flags(interpreter, node, result);
 }
 
-/* UINT64_MAX for one that is not defined. */
-static uint64_t lane_index(const Interpreter *interpreter, const Frame *frame, const Node *node,
-                           uint32_t index, size_t lane)
-{
-    const Cell *value = operand_lane(interpreter, frame, node, index, lane);
-    unsigned width = type_width(frame_operand_type(frame, node, index));
-    if (value[CELL_POISON] || scalar_has_undefined_bits(value, width))
-        return UINT64_MAX;
-    return wide_clamp(value + CELL_BITS, width, UINT64_MAX);
-}
-
-static void access_lane(Interpreter *interpreter, const Frame *frame, const Node *node,
-                        Cell *result)
-{
-    TypeRef vector = frame_operand_type(frame, node, 0);
-    size_t count = lane_cell_count(interpreter, vector);
-    uint64_t lane = lane_index(interpreter, frame, node, node->operand_count - 1, 0);
-    if (lane >= lane_count(interpreter, vector)) {
-        value_each_scalar(interpreter, node->type, result, make_poison);
-    } else if (node->op == OP_EXTRACT_LANE) {
-        cells_copy(result, operand_lane(interpreter, frame, node, 0, lane), count);
-    } else {
-        cells_copy(result, frame_operand(frame, node, 0), value_cell_count(interpreter, vector));
-        cells_copy(result + lane * count, frame_operand(frame, node, 1), count);
-    }
-}
-
-static void shuffle(Interpreter *interpreter, const Frame *frame, const Node *node, Cell *result)
-{
-    size_t count = lane_cell_count(interpreter, node->type);
-    uint64_t source_lanes = lane_count(interpreter, frame_operand_type(frame, node, 0));
-    for (size_t lane = 0; lane < lane_count(interpreter, node->type); lane++, result += count) {
-        uint64_t source = lane_index(interpreter, frame, node, 2, lane);
-        if (source >= 2 * source_lanes)
-            make_poison(interpreter, result, scalar_width(interpreter, node->type));
-        else
-            cells_copy(result,
-                       operand_lane(interpreter, frame, node, source >= source_lanes,
-                                    source % source_lanes),
-                       count);
-    }
-}
-
 /* Puts an operand at the start of `result`, and yields where it ends. */
 static Cell *put_operand(const Frame *frame, const Node *node, uint32_t index, Cell *result)
 {
@@ -227,10 +197,6 @@ static void evaluate_special(Interpreter *interpreter, const Frame *frame, const
         for (uint32_t i = 0; i < node->operand_count; i++)
             result = put_operand(frame, node, i, result);
         break;
-    case OP_SPLAT:
-        for (unsigned lane = 0; lane < lane_count(interpreter, node->type); lane++)
-            result = put_operand(frame, node, 0, result);
-        break;
     case OP_FREEZE:
         put_operand(frame, node, 0, result);
         value_each_scalar(interpreter, node->type, result, make_frozen);
@@ -247,13 +213,6 @@ static void evaluate_special(Interpreter *interpreter, const Frame *frame, const
         put_operand(frame, node, 1,
                     result + value_member_cell(interpreter, node->type, node->index));
         break;
-    case OP_EXTRACT_LANE:
-    case OP_INSERT_LANE:
-        access_lane(interpreter, frame, node, result);
-        break;
-    case OP_SHUFFLE:
-        shuffle(interpreter, frame, node, result);
-        break;
     case OP_ELEMENT_ADDRESS:
         evaluate_element_address(interpreter, frame, node, result);
         break;
@@ -268,14 +227,19 @@ static void evaluate_special(Interpreter *interpreter, const Frame *frame, const
 void evaluate(Interpreter *interpreter, const Frame *frame, const Node *node, Cell *result)
 {
     Shape shape = opcode_info[node->op].shape;
-    if (shape >= SHAPE_VECTOR)
+    if (shape == SHAPE_VECTOR || node->op == OP_SHUFFLE)
+        evaluate_vector(interpreter, frame, node, result);
+    else if (shape == SHAPE_SPECIAL)
         evaluate_special(interpreter, frame, node, result);
+    else if ((shape == SHAPE_TEST || shape == SHAPE_FLOAT_TEST) && type_lane(node->type) != TYPE_I1)
+        compare_to_integers(interpreter, frame, node, result);
     else if (shape == SHAPE_SELECT)
         choose(interpreter, frame, node, result);
     else if (shape == SHAPE_PAIR || shape == SHAPE_SPLIT)
         compute_pairs(interpreter, frame, node, result);
     else if (node->op == OP_BITCAST &&
-             type_lanes(node->type) != type_lanes(frame_operand_type(frame, node, 0)))
+             lane_count(interpreter, node->type) !=
+                 lane_count(interpreter, frame_operand_type(frame, node, 0)))
         reinterpret(interpreter, frame_operand_type(frame, node, 0), frame_operand(frame, node, 0),
                     node->type, result);
     else if (node->op == OP_ALIGNMENT_OF || node->op == OP_IS_LOCAL)

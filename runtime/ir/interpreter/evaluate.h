@@ -8,8 +8,10 @@
 void evaluate(Interpreter *interpreter, const Frame *frame, const Node *node, Cell *result);
 void evaluate_element_address(Interpreter *interpreter, const Frame *frame, const Node *node,
                               Cell *result);
+void evaluate_vector(Interpreter *interpreter, const Frame *frame, const Node *node, Cell *result);
 
 /* For the others. */
+void perform_vector(Interpreter *interpreter, const Frame *frame, const Node *node, Cell *result);
 void perform(Interpreter *interpreter, const Frame *frame, const Node *node, Cell *result);
 
 /* Stops the program unless the operand is defined. */

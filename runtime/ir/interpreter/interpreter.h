@@ -9,11 +9,13 @@ enum {
     INTERPRETER_STACK_LIMIT_MIB = 128,
     /* For all live objects: global, local and allocated. */
     INTERPRETER_MEMORY_LIMIT_MIB = 512,
+    INTERPRETER_VSCALE_LIMIT = 64,
 };
 
 typedef struct Environment {
     const char *const *arguments; /* main's argv */
     uint32_t argument_count;
+    unsigned vscale; /* from 1 to the limit */
     void (*write)(void *context, String output);
     void *context;
     Location start; /* of the module's source, for errors about it as a whole */

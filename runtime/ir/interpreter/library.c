@@ -10,7 +10,6 @@ typedef struct LibraryFunction {
     const char *name;
     uint64_t (*run)(Interpreter *interpreter, const LibraryCall *call);
     Opcode op;
-    bool is_reduction; /* of a vector's lanes, by `op` */
 } LibraryFunction;
 
 static _Noreturn void stop_mismatched(Interpreter *interpreter, const LibraryCall *call)
@@ -252,37 +251,12 @@ static bool is_variant_of(const char *name, const char *base)
            (!name[length] || (strchr("fl", name[length]) && !name[length + 1]));
 }
 
-static Opcode reduction_named(const char *name)
-{
-    static const struct {
-        const char *name;
-        Opcode op;
-    } reductions[] = {
-        {"add", OP_ADD},     {"mul", OP_MUL},          {"and", OP_AND},
-        {"or", OP_OR},       {"xor", OP_XOR},          {"smin", OP_SMIN},
-        {"smax", OP_SMAX},   {"umin", OP_UMIN},        {"umax", OP_UMAX},
-        {"fadd", OP_FADD},   {"fmul", OP_FMUL},        {"fmin", OP_MINNUM},
-        {"fmax", OP_MAXNUM}, {"fminimum", OP_MINIMUM}, {"fmaximum", OP_MAXIMUM},
-    };
-    static const char prefix[] = "llvm.vector.reduce.";
-    if (!string_starts_with(string_of(name), prefix))
-        return OP_NONE;
-    String word = {.bytes = name + strlen(prefix), .length = strcspn(name + strlen(prefix), ".")};
-    for (size_t i = 0; i < COUNT_OF(reductions); i++)
-        if (string_equals(word, string_of(reductions[i].name)))
-            return reductions[i].op;
-    return OP_NONE;
-}
-
 static const LibraryFunction *find_function(Interpreter *interpreter, const char *name)
 {
     for (const LibraryFunction *function = functions; function < functions + COUNT_OF(functions);
          function++)
         if (function->run ? strcmp(name, function->name) == 0 : is_variant_of(name, function->name))
             return function;
-    LibraryFunction reduction = {.name = name, .op = reduction_named(name), .is_reduction = true};
-    if (reduction.op)
-        return arena_copy(interpreter->arena, &reduction, sizeof reduction);
     /* The rest of libm has the names of LLVM's intrinsics. */
     for (Opcode op = 0; op < OPCODE_COUNT; op++) {
         const OpcodeInfo *info = &opcode_info[op];
@@ -317,37 +291,13 @@ static void run_operation(Interpreter *interpreter, const LibraryCall *call, Opc
     scalar_compute(interpreter, &step, call->result);
 }
 
-/* In the order of the lanes; a floating-point sum or product starts from its first argument. */
-static void run_reduction(Interpreter *interpreter, const LibraryCall *call, Opcode op)
-{
-    TypeRef type = call->result_type;
-    bool has_start = op == OP_FADD || op == OP_FMUL;
-    bool is_of_kind =
-        opcode_info[op].shape == SHAPE_FLOAT ? type_is_float(type) : type_is_integer(type);
-    if (call->count != 1U + has_start || !is_of_kind ||
-        type_lane(call->arguments[has_start].type) != type ||
-        (has_start && call->arguments[0].type != type))
-        stop_mismatched(interpreter, call);
-
-    const Argument *vector = &call->arguments[has_start];
-    size_t count = scalar_cell_count(type_width(type));
-    memcpy(call->result, call->arguments[0].value, count * sizeof(Cell));
-    for (unsigned lane = !has_start; lane < lane_count(interpreter, vector->type); lane++) {
-        Cell combined[SCALAR_CELL_LIMIT];
-        scalar_apply(interpreter, op, type, type,
-                     (const Cell *[]){call->result, vector->value + lane * count}, combined);
-        memcpy(call->result, combined, count * sizeof(Cell));
-    }
-}
-
 void library_call(Interpreter *interpreter, const LibraryCall *call)
 {
     const LibraryFunction **function = &interpreter->symbols[call->symbol].library_function;
     if (!*function)
         *function = find_function(interpreter, symbol_name(interpreter, call->symbol));
     if (!(*function)->run) {
-        ((*function)->is_reduction ? run_reduction : run_operation)(interpreter, call,
-                                                                    (*function)->op);
+        run_operation(interpreter, call, (*function)->op);
         return;
     }
     if (call->result_type != TYPE_VOID && !is_word(interpreter, call->result_type))

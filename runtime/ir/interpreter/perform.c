@@ -248,6 +248,8 @@ void perform(Interpreter *interpreter, const Frame *frame, const Node *node, Cel
     case OP_DEBUG_TRAP:
         STOP(interpreter, "the program trapped");
     default:
-        refuse_node(interpreter, node);
+        if (opcode_info[node->op].shape != SHAPE_VECTOR)
+            refuse_node(interpreter, node);
+        perform_vector(interpreter, frame, node, result);
     }
 }

@@ -117,7 +117,7 @@ int module_interpret(Module *module, const Environment *environment, Arena *aren
         .environment = environment,
         .arena = arena,
         .location = module->layout_location,
-        .vscale = 1,
+        .vscale = environment->vscale,
         .symbols = ARENA_NEW(arena, SymbolState, module->symbols.count),
         .member_cells = ARENA_NEW(arena, uint64_t *, module->types.composites.count),
         .output = {.arena = arena},

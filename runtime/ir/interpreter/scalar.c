@@ -208,3 +208,16 @@ void scalar_apply(Interpreter *interpreter, Opcode op, TypeRef type, TypeRef ope
     }
     scalar_compute(interpreter, &step, result);
 }
+
+void scalar_resize(Interpreter *interpreter, Opcode extension, TypeRef from, const Cell *value,
+                   TypeRef to, Cell *result)
+{
+    unsigned width = scalar_width(interpreter, to);
+    bool narrows = width < scalar_width(interpreter, from);
+    if (width == scalar_width(interpreter, from))
+        memcpy(result, value, scalar_cell_count(width) * sizeof *value);
+    else if (type_is_float(to))
+        scalar_apply(interpreter, narrows ? OP_FPTRUNC : OP_FPEXT, to, from, &value, result);
+    else
+        scalar_apply(interpreter, narrows ? OP_TRUNC : extension, to, from, &value, result);
+}

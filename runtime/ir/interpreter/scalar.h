@@ -23,6 +23,10 @@ void scalar_compute(Interpreter *interpreter, const ScalarStep *step, Cell *resu
 void scalar_apply(Interpreter *interpreter, Opcode op, TypeRef type, TypeRef operand_type,
                   const Cell *const *operands, Cell *result);
 
+/* Copies, narrows or widens a number; `extension` is for an integer that gets wider. */
+void scalar_resize(Interpreter *interpreter, Opcode extension, TypeRef from, const Cell *value,
+                   TypeRef to, Cell *result);
+
 /* Whether `nnan` or `ninf` among the flags makes this value poison. */
 bool float_is_excluded(unsigned flags, TypeRef type, const uint64_t *bits);
 

@@ -53,6 +53,11 @@ static inline bool scalar_has_undefined_bits(const Cell *scalar, unsigned width)
                               : !wide_is_zero(scalar + undefined_cell(width), width);
 }
 
+static inline bool scalar_is_uncertain(const Cell *scalar, unsigned width)
+{
+    return scalar[CELL_POISON] || scalar_has_undefined_bits(scalar, width);
+}
+
 /* Refuses a type whose values would not fit on the stack. */
 uint32_t value_cell_count(Interpreter *interpreter, TypeRef type);
 uint32_t value_member_cell(Interpreter *interpreter, TypeRef aggregate, uint64_t index);

@@ -249,7 +249,8 @@ static void print_operation(Printer *printer, const Node *node)
     String spelling = string_of(opcode_info[node->op].spelling);
     if (node->op == OP_CALL || node->op == OP_INLINE_ASM || node->op == OP_INVOKE)
         print_call(printer, node);
-    else if (!spelling.length || intrinsic_name_is_reserved(spelling))
+    else if (!spelling.length || intrinsic_name_is_reserved(spelling) ||
+             needs_own_spelling(printer->function, node))
         print_intrinsic(printer, node);
     else
         print_plain_instruction(printer, node);
@@ -264,7 +265,7 @@ static void print_operation(Printer *printer, const Node *node)
 static void print_instruction(Printer *printer, ValueRef value)
 {
     const Node *node = node_at(printer->function, value);
-    if (node->op == OP_SPLAT ||
+    if ((node->op == OP_SPLAT && !needs_own_spelling(printer->function, node)) ||
         (node->op == OP_COMPOSE && !overflow_intrinsic_of(printer->function, node))) {
         print_insertions(printer, value);
     } else if ((node->op == OP_ALLOCA || node->op == OP_STACK_SAVE) &&

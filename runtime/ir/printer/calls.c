@@ -1,5 +1,4 @@
-/* Attributes, calls, and the operations that are written as calls. */
-#include "runtime/ir/intrinsic.h"
+/* Attributes and calls. */
 #include "runtime/ir/printer/state.h"
 #include "runtime/ir/spelling.h"
 
@@ -51,9 +50,7 @@ void print_convention_and_result(Printer *printer, const Signature *signature, T
     print_type(printer, result);
 }
 
-/* As its type and value, with attributes between. */
-static void print_argument(Printer *printer, ValueRef value, bool is_address,
-                           const Attributes *attributes)
+void print_argument(Printer *printer, ValueRef value, bool is_address, const Attributes *attributes)
 {
     Text *line = printer->line;
     Text typed = {.arena = printer->scratch};
@@ -146,160 +143,4 @@ void print_call(Printer *printer, const Node *node)
     print_arguments(printer, node);
     print_text(printer, ")");
     print_attributes(printer, &call->signature.function);
-}
-
-const char *overflow_intrinsic_of(const Function *function, const Node *node)
-{
-    if (node->op != OP_COMPOSE || node->operand_count != 2 ||
-        type_kind(node->type) != KIND_STRUCT ||
-        type_composite(&function->module->types, node->type)->name)
-        return NULL;
-    const Node *result = operand_node(function, node, 0);
-    const Node *flag = operand_node(function, node, 1);
-    const char *name = intrinsic_with_overflow(result->op, flag->op);
-    if (!name || result->use_count != 1 || flag->use_count != 1 || !flag->block || !result->block)
-        return NULL;
-    for (uint32_t i = 0; i < 2; i++)
-        if (node_operand(function, result, i) != node_operand(function, flag, i))
-            return NULL;
-    return name;
-}
-
-/* A call in the making, with what its declaration needs. */
-typedef struct IntrinsicCall {
-    Printer *printer;
-    Text name;
-    Text arguments;
-    Text parameters;
-} IntrinsicCall;
-
-static void add_suffix(IntrinsicCall *call, TypeRef type)
-{
-    text_put_char(&call->name, '.');
-    type_put_short_name(&call->name, type);
-}
-
-static void add_parameter(IntrinsicCall *call, TypeRef type)
-{
-    const char *separator = call->parameters.length ? ", " : "";
-    text_put(&call->arguments, separator);
-    text_put(&call->parameters, separator);
-    type_print(call->printer->module, type, &call->parameters);
-}
-
-static void add_literal(IntrinsicCall *call, TypeRef type, const char *spelling)
-{
-    add_parameter(call, type);
-    type_print(call->printer->module, type, &call->arguments);
-    text_format(&call->arguments, " %s", spelling);
-}
-
-static void add_truth(IntrinsicCall *call, bool truth)
-{
-    add_literal(call, TYPE_I1, truth ? "true" : "false");
-}
-
-/* Returns the type that it is passed as. */
-static TypeRef add_operand(IntrinsicCall *call, const Node *node, uint32_t index, bool is_address,
-                           uint32_t alignment)
-{
-    Printer *printer = call->printer;
-    ValueRef value = node_operand(printer->function, node, index);
-    TypeRef type = value_type(printer->function, value);
-    if (is_address && !type_is_pointer(type))
-        type = TYPE_POINTER;
-    add_parameter(call, type);
-    Text *line = printer->line;
-    printer->line = &call->arguments;
-    print_argument(printer, value, is_address, &(Attributes){.alignment = alignment});
-    printer->line = line;
-    return type;
-}
-
-static void describe_block_access(IntrinsicCall *call, const Node *node)
-{
-    const MemoryAccess *memory = &node->memory;
-    add_suffix(call, add_operand(call, node, 0, true, 1U << memory->alignment_log2));
-    if (node->op == OP_MEMSET)
-        add_operand(call, node, 1, false, 0);
-    else
-        add_suffix(call, add_operand(call, node, 1, true, 1U << memory->source_alignment_log2));
-    add_suffix(call, add_operand(call, node, 2, false, 0));
-    add_truth(call, node->flags & FLAG_VOLATILE);
-}
-
-static void describe_llvm_operation(IntrinsicCall *call, const Node *node, TypeRef result)
-{
-    Opcode op = node->op;
-    Shape shape = opcode_info[op].shape;
-    bool takes_addresses = op == OP_VA_START || op == OP_VA_COPY || op == OP_STACK_RESTORE;
-    if (result != TYPE_VOID && op != OP_IS_FPCLASS)
-        add_suffix(call, result);
-    for (uint32_t i = 0; i < node->operand_count; i++) {
-        TypeRef type = add_operand(call, node, i, takes_addresses, 0);
-        if (i ? shape == SHAPE_SCALING : shape == SHAPE_CONVERSION || shape >= SHAPE_VECTOR)
-            add_suffix(call, type);
-    }
-    if (op == OP_ABS || op == OP_CTLZ || op == OP_CTTZ)
-        add_truth(call, node->flags & FLAG_EDGE_IS_POISON);
-}
-
-static void describe_own_operation(IntrinsicCall *call, const Node *node)
-{
-    Arena *scratch = call->printer->scratch;
-    Shape shape = opcode_info[node->op].shape;
-    intrinsic_put_own_name(&call->name, node->op);
-    add_suffix(call, node->type);
-    for (uint32_t i = 0; i < node->operand_count; i++)
-        add_suffix(call, add_operand(call, node, i, false, 0));
-    if (opcode_has(node->op, PROPERTY_DETAILED)) {
-        add_suffix(call, node->detail_type);
-        add_literal(call, node->detail_type, "poison");
-    }
-    if (shape == SHAPE_LOAD || shape == SHAPE_STORE) {
-        add_literal(call, TYPE_I64,
-                    string_format(scratch, "%llu", 1ULL << node->memory.alignment_log2));
-        add_truth(call, node->flags & FLAG_VOLATILE);
-    }
-    if (node->op == OP_INCOMING || node->op == OP_GET_REGISTER || node->op == OP_SET_REGISTER)
-        add_literal(call, TYPE_I32, string_format(scratch, "%u", node->index));
-}
-
-static void declare_once(IntrinsicCall *call, TypeRef result)
-{
-    Printer *printer = call->printer;
-    uint32_t known = printer->declared.strings.count;
-    if (name_intern(&printer->declared, text_string(&call->name)) > known)
-        text_format(&printer->declarations, "declare %s @%s(%s)\n",
-                    type_text(printer->module, result, printer->scratch), call->name.bytes,
-                    text_string(&call->parameters).bytes);
-}
-
-void print_intrinsic(Printer *printer, const Node *node)
-{
-    IntrinsicCall call = {.printer = printer,
-                          .name.arena = printer->scratch,
-                          .arguments.arena = printer->scratch,
-                          .parameters.arena = printer->scratch};
-    TypeRef result = node->type;
-    if (node->op == OP_STACK_SAVE && !type_is_pointer(result))
-        result = TYPE_POINTER;
-    text_put(&call.name, opcode_info[node->op].spelling);
-    if (node->op == OP_COMPOSE) {
-        const Node *operation = operand_node(printer->function, node, 0);
-        text_put(&call.name, overflow_intrinsic_of(printer->function, node));
-        add_operand(&call, operation, 0, false, 0);
-        add_suffix(&call, add_operand(&call, operation, 1, false, 0));
-    } else if (node->op == OP_MEMCPY || node->op == OP_MEMMOVE || node->op == OP_MEMSET) {
-        describe_block_access(&call, node);
-    } else if (call.name.length) {
-        describe_llvm_operation(&call, node, result);
-    } else {
-        describe_own_operation(&call, node);
-    }
-    declare_once(&call, result);
-    print_text(printer, "call");
-    print_flags(printer, node);
-    text_format(printer->line, " %s @%s(%s)", type_text(printer->module, result, printer->scratch),
-                call.name.bytes, text_string(&call.arguments).bytes);
 }

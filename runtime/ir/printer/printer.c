@@ -226,6 +226,18 @@ static void print_comdats(Printer *printer, const PlacedSymbol *symbols)
     }
 }
 
+static bool is_printed_among(Printer *printer, const Symbol *symbol, bool intrinsics)
+{
+    if (symbol->kind != SYMBOL_FUNCTION || symbol->is_implicit)
+        return false;
+    String name = string_of_name(printer, symbol->name);
+    if (symbol->body || !intrinsic_name_is_reserved(name))
+        return !intrinsics;
+    uint32_t known = printer->declared.strings.count;
+    return intrinsics && intrinsic_find(name).kind == INTRINSIC_NONE &&
+           name_intern(&printer->declared, name) > known;
+}
+
 void module_print(Module *module, Text *text, Arena *scratch)
 {
     Printer printer = printer_for(module, text, scratch);
@@ -238,15 +250,15 @@ void module_print(Module *module, Text *text, Arena *scratch)
         if (kind == SYMBOL_VARIABLE || kind == SYMBOL_ALIAS)
             print_variable(&printer, symbols[i].symbol);
     }
-    /* An intrinsic that became an operation is declared where the operation is printed. */
-    for (uint32_t i = 0; i < module->symbols.count; i++) {
-        const Symbol *symbol = symbol_at(module, symbols[i].symbol);
-        if (symbol->kind != SYMBOL_FUNCTION || symbol->is_implicit ||
-            intrinsic_find(string_of_name(&printer, symbol->name)).kind != INTRINSIC_NONE)
-            continue;
-        text_put_char(text, '\n');
-        print_function(&printer, symbols[i].symbol, symbol->body);
-    }
+    /* Intrinsics come last, when it is known which of them the operations have declared. */
+    for (int of_intrinsics = 0; of_intrinsics < 2; of_intrinsics++)
+        for (uint32_t i = 0; i < module->symbols.count; i++) {
+            const Symbol *symbol = symbol_at(module, symbols[i].symbol);
+            if (!is_printed_among(&printer, symbol, of_intrinsics))
+                continue;
+            text_put_char(text, '\n');
+            print_function(&printer, symbols[i].symbol, symbol->body);
+        }
     if (printer.declarations.length)
         text_put_char(text, '\n');
     text_append(text, text_string(&printer.declarations));

@@ -57,6 +57,13 @@ TypeRef declared_type(const Printer *printer, uint32_t member);
 void print_attributes(Printer *printer, const Attributes *attributes);
 void print_convention_and_result(Printer *printer, const Signature *signature, TypeRef result);
 void print_call(Printer *printer, const Node *node);
+/* As its type and value, with attributes between. */
+void print_argument(Printer *printer, ValueRef value, bool is_address,
+                    const Attributes *attributes);
+
+/* intrinsics.c */
+/* Whether LLVM has no way to say it, at these types. */
+bool needs_own_spelling(const Function *function, const Node *node);
 /* For an operation that has no instruction of its own. */
 void print_intrinsic(Printer *printer, const Node *node);
 /* The name of the intrinsic that a COMPOSE and its two operands are all of, or NULL. */

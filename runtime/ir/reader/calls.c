@@ -28,17 +28,6 @@ static TypeRef function_type_of(Reader *reader, const CallSite *site)
     return read_function_type(reader, site->type, reader->values.count - 1, false, site->location);
 }
 
-static Intrinsic intrinsic_of(Reader *reader, SymbolRef callee)
-{
-    SymbolFacts *facts = symbol_facts(reader, callee);
-    if (!facts->is_classified) {
-        Name name = symbol_at(reader->module, callee)->name;
-        facts->intrinsic = intrinsic_find(name_string(&reader->module->names, name));
-        facts->is_classified = true;
-    }
-    return facts->intrinsic;
-}
-
 /* A function that needs no declaration has the type of its first call. */
 static SymbolRef named_callee(Reader *reader, const CallSite *site, TypeRef type)
 {
@@ -103,8 +92,7 @@ ValueRef append_call(Reader *reader, const CallSite *site)
     TypeRef result = type_composite(&reader->module->types, type)->members[0];
     SymbolRef callee = named_callee(reader, site, type);
     ValueRef value = NO_VALUE;
-    if (!callee || site->is_invoke ||
-        !expand_intrinsic(reader, site, intrinsic_of(reader, callee), result, &value))
+    if (!callee || site->is_invoke || !expand_intrinsic(reader, site, callee, result, &value))
         value = append_plain_call(reader, site, type, callee);
 
     reader->header = (Header){0};

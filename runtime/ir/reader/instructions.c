@@ -76,6 +76,9 @@ ValueRef make_listed(Reader *reader, Opcode op, unsigned flags, uint32_t count, 
                     opcode_info[op].arity);
     TypeRef type = op == OP_SELECT ? reader_type_of(reader, operands[1])
                                    : vector_type_of(reader, operands[0], location);
+    if (op == OP_INSERT_LANE && reader_type_of(reader, operands[1]) != type_lane(type))
+        fail_operand(reader, reader_type_text(reader, type_lane(type)),
+                     reader_type_of(reader, operands[1]), location);
     if (op == OP_EXTRACT_LANE)
         type = type_lane(type);
     else if (op == OP_SHUFFLE)

@@ -73,7 +73,10 @@ typedef struct Parameter {
     Location location;
 } Parameter;
 
+typedef struct Recipe Recipe;
+
 typedef struct SymbolFacts {
+    const Recipe *recipe; /* which comes before `intrinsic` */
     Intrinsic intrinsic;
     bool is_classified;
     bool has_labels;
@@ -338,7 +341,7 @@ typedef struct CallSite {
 ValueRef append_call(Reader *reader, const CallSite *site);
 
 /* intrinsics.c: false if it has to stay a call. It leaves the arguments in `values`. */
-bool expand_intrinsic(Reader *reader, const CallSite *site, Intrinsic intrinsic, TypeRef result,
+bool expand_intrinsic(Reader *reader, const CallSite *site, SymbolRef callee, TypeRef result,
                       ValueRef *value);
 
 #endif

@@ -19,7 +19,17 @@ typedef struct Verifier {
 _Noreturn void verifier_fail(Verifier *verifier, const char *format, ...) PRINTF_LIKE(2);
 const char *verifier_operation_name(Opcode op);
 
+static inline bool have_same_lanes(TypeRef left, TypeRef right)
+{
+    return type_lanes(left) == type_lanes(right) &&
+           type_is_scalable(left) == type_is_scalable(right);
+}
+
+/* vectors.c */
+bool is_valid_vector_operation(const Verifier *verifier, const Node *node);
+
 /* types.c */
+bool verifier_is_address(const Verifier *verifier, TypeRef type);
 void verify_sized(Verifier *verifier, TypeRef type);
 void verify_signature(Verifier *verifier, const Signature *signature, uint32_t parameter_count);
 void verify_types(Verifier *verifier, const Node *node);

@@ -24,7 +24,7 @@ static bool is_scalar_integer(TypeRef type)
     return type_is_integer(type) && !type_is_vector(type);
 }
 
-static bool is_address(const Verifier *verifier, TypeRef type)
+bool verifier_is_address(const Verifier *verifier, TypeRef type)
 {
     return (type_is_pointer(type) && !type_is_vector(type)) ||
            type == layout_address_type(&verifier->module->layout);
@@ -32,13 +32,8 @@ static bool is_address(const Verifier *verifier, TypeRef type)
 
 static bool has_address(const Verifier *verifier, const Node *node, uint32_t index)
 {
-    return index < node->operand_count && is_address(verifier, operand_type(verifier, node, index));
-}
-
-static bool have_same_lanes(TypeRef left, TypeRef right)
-{
-    return type_lanes(left) == type_lanes(right) &&
-           type_is_scalable(left) == type_is_scalable(right);
+    return index < node->operand_count &&
+           verifier_is_address(verifier, operand_type(verifier, node, index));
 }
 
 static bool is_pair_of(const Verifier *verifier, TypeRef type, TypeRef member)
@@ -74,6 +69,9 @@ static bool can_convert(Opcode op, TypeRef from, TypeRef to)
     bool are_floats = type_is_float(from) && type_is_float(to);
     switch (op) {
     case OP_TRUNC:
+    case OP_TRUNC_SSAT:
+    case OP_TRUNC_USAT:
+    case OP_TRUNC_SUSAT:
         return are_integers && type_width(to) < type_width(from);
     case OP_ZEXT:
     case OP_SEXT:
@@ -192,7 +190,8 @@ static bool is_valid_element_address(Verifier *verifier, const Node *node)
         verify_sized(verifier, type);
     for (uint32_t i = 0; i < node->operand_count; i++) {
         const Node *operand = operand_node(verifier->function, node, i);
-        if (i ? !type_is_integer(operand->type) : !is_address(verifier, type_lane(operand->type)))
+        if (i ? !type_is_integer(operand->type)
+              : !verifier_is_address(verifier, type_lane(operand->type)))
             return false;
         if (type_is_vector(operand->type) && !have_same_lanes(operand->type, node->type))
             return false;
@@ -238,8 +237,6 @@ static bool is_valid_special(Verifier *verifier, const Node *node, TypeRef first
         return operands_have_type(verifier, node, 0, type);
     case OP_COMPOSE:
         return is_valid_composition(verifier, node);
-    case OP_SPLAT:
-        return type_is_vector(type) && first == type_lane(type);
     case OP_IS_FPCLASS:
         return type_is_float(first) && type == type_with_lane(first, TYPE_I1) &&
                second == TYPE_I32 && operand_node(verifier->function, node, 1)->op == OP_CONSTANT;
@@ -247,11 +244,6 @@ static bool is_valid_special(Verifier *verifier, const Node *node, TypeRef first
         return has_member(verifier, first, node->index, type);
     case OP_INSERT_VALUE:
         return first == type && has_member(verifier, type, node->index, second);
-    case OP_EXTRACT_LANE:
-        return type_is_vector(first) && type == type_lane(first) && is_scalar_integer(second);
-    case OP_INSERT_LANE:
-        return type_is_vector(type) && first == type && second == type_lane(type) &&
-               is_scalar_integer(third);
     case OP_SHUFFLE:
         return is_valid_shuffle(verifier, node);
     case OP_ELEMENT_ADDRESS:
@@ -262,22 +254,25 @@ static bool is_valid_special(Verifier *verifier, const Node *node, TypeRef first
     case OP_MEMCPY:
     case OP_MEMMOVE:
     case OP_MEMSET:
-        return type == TYPE_VOID && is_address(verifier, first) && is_scalar_integer(third) &&
-               (node->op == OP_MEMSET ? second == TYPE_I8 : is_address(verifier, second));
+        return type == TYPE_VOID && verifier_is_address(verifier, first) &&
+               is_scalar_integer(third) &&
+               (node->op == OP_MEMSET ? second == TYPE_I8 : verifier_is_address(verifier, second));
     case OP_ATOMIC_UPDATE:
     case OP_COMPARE_SWAP:
-        return is_address(verifier, first) && operands_have_type(verifier, node, 1, second) &&
+        return verifier_is_address(verifier, first) &&
+               operands_have_type(verifier, node, 1, second) &&
                (is_number(second) || type_is_pointer(second));
     case OP_VA_COPY:
-        return type == TYPE_VOID && is_address(verifier, first) && is_address(verifier, second);
+        return type == TYPE_VOID && verifier_is_address(verifier, first) &&
+               verifier_is_address(verifier, second);
     case OP_VA_START:
     case OP_STACK_RESTORE:
-        return type == TYPE_VOID && is_address(verifier, first);
+        return type == TYPE_VOID && verifier_is_address(verifier, first);
     case OP_VA_ARG:
         verify_sized(verifier, type);
-        return is_address(verifier, first);
+        return verifier_is_address(verifier, first);
     case OP_STACK_SAVE:
-        return is_address(verifier, type);
+        return verifier_is_address(verifier, type);
     case OP_SWITCH:
         return is_valid_switch(verifier, node, first);
     case OP_INLINE_ASM:
@@ -303,16 +298,25 @@ static bool is_valid_access(Verifier *verifier, const Node *node, TypeRef first)
     switch (node->op) {
     case OP_LOAD_ZEXT:
     case OP_LOAD_SEXT:
-        return is_narrower_integer(held, node->type);
+        return is_narrower_integer(held, node->type) && have_same_lanes(held, node->type);
     case OP_LOAD_PAIR:
         return type_kind(node->type) == KIND_STRUCT;
     case OP_STORE_TRUNC:
-        return node->type == TYPE_VOID && is_narrower_integer(held, first);
+        return node->type == TYPE_VOID && is_narrower_integer(held, first) &&
+               have_same_lanes(held, first);
     case OP_STORE_PAIR:
         return node->type == TYPE_VOID && operand_type(verifier, node, 1) == first;
     default:
         return true;
     }
+}
+
+/* Once legal, a mask may be integers as wide as the lanes that were compared. */
+static bool is_mask_for(TypeRef mask, TypeRef compared)
+{
+    return mask == type_with_lane(compared, TYPE_I1) ||
+           (type_is_vector(compared) &&
+            mask == type_with_lane(compared, type_integer(type_width(compared))));
 }
 
 static bool is_valid(Verifier *verifier, const Node *node)
@@ -332,11 +336,10 @@ static bool is_valid(Verifier *verifier, const Node *node)
         return type_is_float(type) && first == type &&
                type_lane(operand_type(verifier, node, 1)) == TYPE_I32;
     case SHAPE_TEST:
-        return (type_is_integer(first) || type_is_pointer(first)) &&
-               type == type_with_lane(first, TYPE_I1) &&
+        return (type_is_integer(first) || type_is_pointer(first)) && is_mask_for(type, first) &&
                operands_have_type(verifier, node, 1, first);
     case SHAPE_FLOAT_TEST:
-        return type_is_float(first) && type == type_with_lane(first, TYPE_I1) &&
+        return type_is_float(first) && is_mask_for(type, first) &&
                operands_have_type(verifier, node, 1, first);
     case SHAPE_CONVERSION:
         return can_convert(node->op, first, type) && operands_have_type(verifier, node, 1, first);
@@ -355,8 +358,10 @@ static bool is_valid(Verifier *verifier, const Node *node)
     case SHAPE_JUMP:
         return operands_have_type(verifier, node, 0, TYPE_I1);
     case SHAPE_TRANSFER:
-        return node->op == OP_JUMP_INDIRECT ? is_address(verifier, first)
+        return node->op == OP_JUMP_INDIRECT ? verifier_is_address(verifier, first)
                                             : is_valid_call(verifier, node);
+    case SHAPE_VECTOR:
+        return is_valid_vector_operation(verifier, node);
     case SHAPE_EFFECT:
         return type == TYPE_VOID;
     default:
