@@ -164,7 +164,7 @@ static void check_line(Declaration *declaration, const Statement *line)
         ARRAY_PUSH(checker->scratch, &declaration->intrinsics, expect_one_argument(checker, line));
     else if (statement_is(line, "only_in_rules"))
         declaration->is_only_in_rules = true;
-    else if (!statement_is(line, "when"))
+    else if (!statement_is(line, "when") && (info->form_of || !check_issue_line(scope, line, info)))
         fail_unknown_statement(checker, line, declaration->statement->keyword);
 }
 
@@ -385,7 +385,9 @@ static void check_declaration(Checker *checker, const Statement *statement, Inst
 void check_instruction(Checker *checker, const Statement *statement)
 {
     check_declaration(checker, statement,
-                      (InstructionInfo){.cost = 1, .size = checker->instruction_size});
+                      (InstructionInfo){.cost = 1,
+                                        .size = checker->instruction_size,
+                                        .unit = default_unit(checker, statement)});
 }
 
 void check_nonterminal(Checker *checker, const Statement *statement)

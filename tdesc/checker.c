@@ -9,7 +9,8 @@ static const char *const nouns[] = {
     [NAMES_OF_FEATURES] = "feature",     [NAMES_OF_REGISTERS] = "register",
     [NAMES_OF_PARTS] = "part",           [NAMES_OF_CLASSES] = "class",
     [NAMES_OF_NONTERMINALS] = "operand", [NAMES_OF_INSTRUCTIONS] = "instruction",
-    [NAMES_OF_OPERATIONS] = "operation",
+    [NAMES_OF_OPERATIONS] = "operation", [NAMES_OF_UNITS] = "unit",
+    [NAMES_OF_RESOURCES] = "resource",
 };
 
 /* An operand's name includes its arguments; elsewhere a call goes by what it calls. */

@@ -14,6 +14,8 @@ typedef enum Namespace {
     NAMES_OF_NONTERMINALS,
     NAMES_OF_INSTRUCTIONS, /* the first of that name */
     NAMES_OF_OPERATIONS,
+    NAMES_OF_UNITS,
+    NAMES_OF_RESOURCES,
 } Namespace;
 
 /* What the checker knows of an instruction or form beyond its row. */
@@ -39,6 +41,8 @@ typedef struct Checker {
     ARRAY(Instruction) instructions; /* parallel to the rows */
     IndexArray identity_forms;
     const Member *member; /* of the declaration being checked */
+    Map default_units;    /* by the start of a file: 1 + the unit */
+    uint32_t resource_count;
     TypeRef address_type;
     uint16_t instruction_size;
 } Checker;
@@ -114,6 +118,8 @@ void check_target(Checker *checker, const Statement *statement);
 void check_reservation(Checker *checker, const Statement *statement);
 void check_register(Checker *checker, const Statement *statement);
 void check_class(Checker *checker, const Statement *statement);
+void check_unit(Checker *checker, const Statement *statement);
+void check_default_unit(Checker *checker, const Statement *statement);
 void check_nonterminal(Checker *checker, const Statement *statement);
 void check_forms(Checker *checker, const Statement *statement);
 void check_instruction(Checker *checker, const Statement *statement);

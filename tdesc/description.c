@@ -6,26 +6,29 @@
 typedef struct Pass {
     const char *keyword;
     void (*check)(Checker *, const Statement *);
+    bool joins_next; /* the two kinds are checked together, in the order written */
 } Pass;
 
 static const Pass passes[] = {
-    {"feature", check_feature},
-    {"feature", check_feature_implications},
-    {"cpu", check_cpu},
-    {"triple", check_triple},
-    {"target", check_target},
-    {"register", check_register},
-    {"class", check_class},
-    {"reserve", check_reservation},
-    {"operand", check_nonterminal},
-    {"operand", check_forms},
-    {"instruction", check_instruction},
-    {"rule", check_rule},
-    {"expand", check_expansion},
-    {"library", check_routine},
-    {"convention", check_convention},
-    {"frame", check_frame},
-    {"assembler", check_assembler},
+    {"feature", check_feature, false},
+    {"feature", check_feature_implications, false},
+    {"cpu", check_cpu, false},
+    {"triple", check_triple, false},
+    {"target", check_target, false},
+    {"register", check_register, false},
+    {"class", check_class, false},
+    {"reserve", check_reservation, false},
+    {"unit", check_unit, false},
+    {"operand", check_nonterminal, false},
+    {"operand", check_forms, false},
+    {"issue_as", check_default_unit, true},
+    {"instruction", check_instruction, false},
+    {"rule", check_rule, false},
+    {"expand", check_expansion, false},
+    {"library", check_routine, false},
+    {"convention", check_convention, false},
+    {"frame", check_frame, false},
+    {"assembler", check_assembler, false},
 };
 
 typedef struct Attempt {
@@ -86,11 +89,14 @@ static void check_declarations(Checker *checker, StatementArray declarations)
         attempt.statement = *statement;
         check_guarded(&attempt);
     }
-    for (size_t i = 0; i < COUNT_OF(passes); i++) {
-        attempt.check = passes[i].check;
+    for (const Pass *first = passes; first < passes + COUNT_OF(passes);
+         first += 1 + first->joins_next) {
         ARRAY_EACH(Statement *, statement, &declarations) {
+            const Pass *pass =
+                first + (first->joins_next && !statement_is(*statement, first->keyword));
             attempt.statement = *statement;
-            if (statement_is(*statement, passes[i].keyword))
+            attempt.check = pass->check;
+            if (statement_is(*statement, pass->keyword))
                 check_guarded(&attempt);
         }
     }

@@ -7,6 +7,10 @@
 /* Adds the rows of an instruction's syntax. */
 Range check_syntax(Scope *scope, const Term *syntax);
 
+/* check_units.c. The second returns false if the line is not about how the instruction issues. */
+uint16_t default_unit(const Checker *checker, const Statement *instruction);
+bool check_issue_line(Scope *scope, const Statement *line, InstructionInfo *info);
+
 /* A rule with that pattern, and nothing else so far. */
 Rule rule_with_pattern(const Computation *pattern, StepRef root, const Statement *statement);
 

@@ -8,6 +8,7 @@
 #include "passes/ir/optimise/optimise.h"
 #include "passes/machine/allocate.h"
 #include "passes/machine/layout/layout.h"
+#include "passes/machine/schedule.h"
 #include "passes/machine/select.h"
 #include "runtime/ir/verifier.h"
 
@@ -140,6 +141,11 @@ static void run_layout(FunctionJob *job)
 static void run_ranges(FunctionJob *job)
 {
     settle_ranges(job->machine, job->expander);
+}
+
+static void run_schedule(FunctionJob *job)
+{
+    form_packets(job->machine, job->scratch);
 }
 
 static void run_emit(FunctionJob *job)

@@ -28,9 +28,10 @@ typedef enum MachineOperandKind {
 
 typedef enum RegisterAccess {
     ACCESS_READ = 1 << 0,
-    ACCESS_WRITE = 1 << 1, /* of a part, it makes the rest of the virtual register garbage */
-    ACCESS_KEEP = 1 << 2,  /* unless this is given too */
-    ACCESS_EARLY = 1 << 3, /* written before the others have been read */
+    ACCESS_WRITE = 1 << 1,     /* of a part, it makes the rest of the virtual register garbage */
+    ACCESS_KEEP = 1 << 2,      /* unless this is given too */
+    ACCESS_EARLY = 1 << 3,     /* written before the others have been read */
+    ACCESS_FORWARDED = 1 << 4, /* read as its own packet leaves it */
 } RegisterAccess;
 
 typedef struct MachineOperand {

@@ -171,6 +171,12 @@ static void put_syntax(const SyntaxWriter *writer, const InstructionInfo *info,
             put_piece(writer, piece->text);
         if (piece->format != FORMAT_NONE)
             put_hole(writer, info, operands, piece);
+        if (piece->format != FORMAT_NONE && !piece->expression &&
+            piece->operand + 1 == info->forwarded) {
+            const MachineOperand *operand = machine_operand(operands, piece->operand);
+            if (operand[operand->kind == MACHINE_FORM].access & ACCESS_FORWARDED)
+                put_piece(writer, info->forwarded_suffix);
+        }
     }
 }
 

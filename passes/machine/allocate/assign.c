@@ -1,6 +1,7 @@
 /* Priority-based colouring, after Chow and Hennessy. The intervals that save most for the room that
  * they take choose first. One that finds no register evicts lesser ones, or else is split. */
 #include "passes/machine/allocate/occupancy.h"
+#include "passes/machine/schedule.h"
 #include "runtime/ir/module.h"
 #include "runtime/support/bits.h"
 
@@ -348,6 +349,57 @@ static void place(Assigner *assigner, IntervalRef ref)
     }
 }
 
+static bool is_in_a_copy(const Allocator *allocator, const Interval *interval)
+{
+    for (uint32_t i = 0; i < interval->reference_count; i++) {
+        if (allocator->sites[interval->references[i].instruction].instruction->opcode ==
+            MACHINE_COPY)
+            return true;
+    }
+    return false;
+}
+
+/* A register that is free for a while on each side, and costs nothing more to use. */
+static Register find_roomy_register(Assigner *assigner, IntervalRef ref)
+{
+    enum { WIDEST_MARGIN = 32, NARROWEST_MARGIN = 4 };
+    const Allocator *allocator = assigner->allocator;
+    const Interval *interval = interval_at(allocator, ref);
+    const Choices *choices = choices_for(assigner, class_of(assigner, ref));
+    uint32_t place = allocator->sites[interval->references->instruction].block;
+    Segment block = {2 * allocator->first_sites[place], 2 * allocator->first_sites[place + 1]};
+    Segment own = *interval->segments.items;
+    for (uint32_t margin = WIDEST_MARGIN;
+         own.from > block.from && own.to < block.to && margin >= NARROWEST_MARGIN; margin /= 2) {
+        Segment wide = {own.from - MINIMUM(margin, own.from - block.from),
+                        MINIMUM(own.to + margin, block.to)};
+        for (uint32_t i = 0; i < choices->count; i++) {
+            Register reg = choices->registers[i];
+            if (!occupancy_conflicts(&assigner->occupancy, assigner->occupancy.taken, reg,
+                                     &(SegmentArray){&wide, 1, 1}) &&
+                (i < choices->free_count ||
+                 units_cover_register(allocator->tables, assigner->occupancy.used_units, reg)))
+                return reg;
+        }
+    }
+    return interval->assigned;
+}
+
+/* Reusing a register at once orders instructions that could otherwise share a packet. */
+static void spread_temporaries(Assigner *assigner)
+{
+    const Allocator *allocator = assigner->allocator;
+    assigner->regions = NULL;
+    for (IntervalRef ref = 0; ref < allocator->intervals.count; ref++) {
+        const Interval *interval = interval_at(allocator, ref);
+        if (!interval->assigned || interval->segments.count != 1 ||
+            is_in_a_copy(allocator, interval))
+            continue;
+        occupancy_toggle(&assigner->occupancy, interval->assigned, &interval->segments);
+        assign(assigner, ref, find_roomy_register(assigner, ref));
+    }
+}
+
 void assign_registers(Allocator *allocator)
 {
     const MachineFunction *machine = allocator->machine;
@@ -371,4 +423,6 @@ void assign_registers(Allocator *allocator)
     }
     for (IntervalRef ref; dequeue(&assigner, &ref);)
         place(&assigner, ref);
+    if (machine_has_packets(machine))
+        spread_temporaries(&assigner);
 }

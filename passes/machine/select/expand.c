@@ -228,6 +228,8 @@ static bool try_access(Expander *expander, InstructionArray *out, Opcode op, Cla
         expander->function, op,
         count ? TYPE_VOID : operation_node_type(expander->function, op, type), operands, count + 1);
     node_at(expander->function, value)->memory.type = type;
+    Size size = layout_store_size(&expander->function->module->layout, type);
+    expander->reducer.memory.size = (uint16_t)(op == OP_LOAD || op == OP_STORE ? size.fixed : 0);
     return !address.offset.scalable && try_node(expander, out, value, registers);
 }
 
@@ -298,6 +300,7 @@ void expand_load_pair(Expander *expander, InstructionArray *out, ClassRef class_
 
 static void expand_constant(Expander *expander, InstructionArray *out, Register to, ValueRef value)
 {
+    expander->reducer.memory = (MemoryFacts){0};
     const Function *function = expander->function;
     const Node *node = node_at(function, value);
     if (node->op != OP_SLOT && node->op != OP_ADD) {
