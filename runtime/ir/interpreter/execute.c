@@ -196,7 +196,7 @@ static void push_frame(Interpreter *interpreter, SymbolRef symbol, const Argumen
     SymbolState *state = &interpreter->symbols[symbol];
     check_arguments(interpreter, function, arguments, count);
     if (!state->plan)
-        state->plan = plan_create(interpreter, function);
+        state->plan = plan_function(interpreter, function);
     stack_reserve(interpreter, frame_size(state->plan) + sizeof(Frame));
     Frame frame = {.plan = state->plan,
                    .cells = storage_take(interpreter, frame_size(state->plan)),

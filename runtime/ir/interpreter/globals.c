@@ -116,7 +116,7 @@ static void write_initialiser(Interpreter *interpreter, Span span, ValueRef valu
 void globals_create(Interpreter *interpreter)
 {
     const Module *module = interpreter->module;
-    interpreter->initialisers = plan_create(interpreter, module->constants);
+    interpreter->initialisers = plan_function(interpreter, module->constants);
     for (SymbolRef reference = 1; reference < module->symbols.count; reference++) {
         const Symbol *symbol = symbol_at(module, reference);
         interpreter->location = symbol->location;

@@ -59,7 +59,7 @@ static void place_in_frame(Interpreter *interpreter, Plan *plan, ValueRef value)
     }
 }
 
-Plan *plan_create(Interpreter *interpreter, const Function *function)
+Plan *plan_function(Interpreter *interpreter, const Function *function)
 {
     Plan *plan = ARENA_NEW(interpreter->arena, Plan, 1);
     plan->function = function;

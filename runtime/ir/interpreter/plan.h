@@ -4,7 +4,7 @@
 
 #include "runtime/ir/interpreter/state.h"
 
-Plan *plan_create(Interpreter *interpreter, const Function *function);
+Plan *plan_function(Interpreter *interpreter, const Function *function);
 
 /* The value of a node that is in no block, and is no parameter or slot. */
 const Cell *plan_constant(Interpreter *interpreter, Plan *plan, ValueRef value);
