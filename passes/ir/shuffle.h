@@ -6,6 +6,10 @@
 
 enum { ANY_LANE = -1 };
 
+/* The lane of its operands that a SHUFFLE node puts at `position`, or ANY_LANE. */
+int32_t shuffle_mask_lane(const Function *function, const Node *shuffle, uint32_t position);
+ValueRef shuffle_mask_create(Function *function, const int32_t *lanes, uint32_t count);
+
 typedef struct Shuffle {
     TypeRef type;            /* of the result, with the sources' lane type */
     const ValueRef *sources; /* one or more, all of one type */

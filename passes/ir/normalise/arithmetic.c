@@ -37,8 +37,7 @@ static ValueRef add_constant(Normaliser *normaliser, const View *root)
         return offset_symbol(normaliser, root, left.node);
     if (is_complement(&left) && root->constant == 1)
         return make_negation(normaliser, left.left);
-    if (left.op == OP_SUB && left.is_spare &&
-        value_is_constant(normaliser->function, left.left, &minuend))
+    if (left.op == OP_SUB && left.is_spare && has_bits(normaliser, left.left, &minuend))
         return become_binary(normaliser, root, OP_SUB,
                              make_integer(normaliser, root->type, minuend + root->constant),
                              left.right);
@@ -67,7 +66,8 @@ static ValueRef extract_offset(Normaliser *normaliser, const View *term, uint64_
     View index = is_scaled ? view_of(normaliser, term->left) : *term;
     bool is_extended = index.op == OP_ZEXT || index.op == OP_SEXT;
     View sum = is_extended ? view_of(normaliser, index.left) : index;
-    if (!has_form(&sum, OP_ADD) || !sum.is_spare || !index.is_spare)
+    if (!has_form(&sum, OP_ADD) || !sum.is_spare || !index.is_spare ||
+        (type_is_vector(term->type) && (is_scaled || is_extended)))
         return NO_VALUE;
     Opcode extension = is_extended ? distributing_extension(normaliser, &index, &sum) : OP_SEXT;
     if (extension == OP_NONE)
@@ -93,6 +93,9 @@ static ValueRef add_term(Normaliser *normaliser, const View *root, ValueRef valu
         return become_binary(normaliser, root, OP_SUB, other, term.right);
     if (term.op == OP_SUB && term.right == other)
         return term.left;
+    if (type_is_vector(term.type) && has_form(&term, OP_AND) && term.constant == 1 &&
+        fits_in(normaliser, term.left, OP_SEXT, 1))
+        return become_binary(normaliser, root, OP_SUB, other, term.left);
     uint64_t offset = 0;
     ValueRef rest = extract_offset(normaliser, &term, &offset);
     if (!rest)
@@ -104,7 +107,7 @@ static ValueRef add_term(Normaliser *normaliser, const View *root, ValueRef valu
 
 ValueRef simplify_add(Normaliser *normaliser, const View *root)
 {
-    if (root->type == TYPE_I1)
+    if (type_is_truth(root->type))
         return become_binary(normaliser, root, OP_XOR, root->left, root->right);
     if (root->has_constant)
         return add_constant(normaliser, root);
@@ -127,7 +130,7 @@ static ValueRef subtract_from_constant(Normaliser *normaliser, const View *root,
         return NO_VALUE;
     if (right->op == OP_SUB && right->is_spare)
         return become_binary(normaliser, root, OP_SUB, right->right, right->left);
-    if (right->op == OP_ZEXT && right->is_spare && type_of(normaliser, right->left) == TYPE_I1)
+    if (right->op == OP_ZEXT && right->is_spare && type_is_truth(type_of(normaliser, right->left)))
         return become_unary(normaliser, root, OP_SEXT, right->left);
     return NO_VALUE;
 }
@@ -143,7 +146,7 @@ static ValueRef subtract_constant(Normaliser *normaliser, const View *root)
 
 ValueRef simplify_sub(Normaliser *normaliser, const View *root)
 {
-    if (root->type == TYPE_I1)
+    if (type_is_truth(root->type))
         return become_binary(normaliser, root, OP_XOR, root->left, root->right);
     if (root->has_constant)
         return subtract_constant(normaliser, root);
@@ -153,8 +156,9 @@ ValueRef simplify_sub(Normaliser *normaliser, const View *root)
     View right = view_of(normaliser, root->right);
     if (is_negation(normaliser, &right))
         return become_binary(normaliser, root, OP_ADD, root->left, right.right);
-    if (left.op == OP_CONSTANT)
-        return subtract_from_constant(normaliser, root, left.node->bits, &right);
+    uint64_t minuend = 0;
+    if (has_bits(normaliser, root->left, &minuend))
+        return subtract_from_constant(normaliser, root, minuend, &right);
     if (left.op == OP_ADD && (left.left == root->right || left.right == root->right))
         return left.left == root->right ? left.right : left.left;
     if (right.op == OP_SUB && right.left == root->left)
@@ -171,7 +175,7 @@ ValueRef simplify_sub(Normaliser *normaliser, const View *root)
 
 ValueRef simplify_mul(Normaliser *normaliser, const View *root)
 {
-    if (root->type == TYPE_I1)
+    if (type_is_truth(root->type))
         return become_binary(normaliser, root, OP_AND, root->left, root->right);
     if (!root->has_constant)
         return NO_VALUE;

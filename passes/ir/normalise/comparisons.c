@@ -13,7 +13,7 @@ static bool is_signed_comparison(Opcode op)
 
 static bool holds(Opcode op, TypeRef type, uint64_t left, uint64_t right)
 {
-    Operation operation = {.op = op, .type = TYPE_I1, .operand_type = type};
+    Operation operation = {.op = op, .type = TYPE_I1, .operand_type = type_lane(type)};
     return fold_integer(&operation, (const uint64_t[]){left, right});
 }
 
@@ -38,19 +38,19 @@ static Range range_of(Facts facts, TypeRef type, bool is_signed)
 static ValueRef decide(Normaliser *normaliser, const View *root, TypeRef type)
 {
     if (root->left == root->right)
-        return make_integer(normaliser, TYPE_I1, holds(root->op, type, 0, 0));
+        return make_integer(normaliser, root->type, holds(root->op, type, 0, 0));
     Facts left_facts = facts_of(normaliser, root->left);
     Facts right_facts = facts_of(normaliser, root->right);
     if (is_equality(root->op)) {
         bool differ = (left_facts.zeros & right_facts.ones) | (left_facts.ones & right_facts.zeros);
-        return differ ? make_integer(normaliser, TYPE_I1, root->op == OP_NE) : NO_VALUE;
+        return differ ? make_integer(normaliser, root->type, root->op == OP_NE) : NO_VALUE;
     }
     Range left = range_of(left_facts, type, is_signed_comparison(root->op));
     Range right = range_of(right_facts, type, is_signed_comparison(root->op));
     bool at_one_extreme = holds(root->op, type, left.least, right.greatest);
     if (at_one_extreme != holds(root->op, type, left.greatest, right.least))
         return NO_VALUE;
-    return make_integer(normaliser, TYPE_I1, at_one_extreme);
+    return make_integer(normaliser, root->type, at_one_extreme);
 }
 
 /* `decide` has taken the bounds at which stepping the constant would wrap. */
@@ -90,16 +90,16 @@ static ValueRef compare_choice(Normaliser *normaliser, const View *root, const V
     uint64_t if_false = 0;
     if (has_form(left, OP_SELECT)) {
         if_true = left->constant;
-        if (!value_is_constant(normaliser->function,
-                               node_operand(normaliser->function, left->node, 2), &if_false))
+        if (!has_bits(normaliser, node_operand(normaliser->function, left->node, 2), &if_false))
             return NO_VALUE;
-    } else if ((left->op != OP_ZEXT && left->op != OP_SEXT) ||
-               type_of(normaliser, left->left) != TYPE_I1) {
+    } else if (left->op != OP_ZEXT && left->op != OP_SEXT) {
         return NO_VALUE;
     }
+    if (type_of(normaliser, left->left) != root->type)
+        return NO_VALUE;
     bool when_true = holds(root->op, left->type, if_true, root->constant);
     if (when_true == holds(root->op, left->type, if_false, root->constant))
-        return make_integer(normaliser, TYPE_I1, when_true);
+        return make_integer(normaliser, root->type, when_true);
     return when_true ? left->left : become_with_constant(normaliser, root, OP_XOR, left->left, 1);
 }
 
@@ -111,7 +111,7 @@ static ValueRef equate_extension(Normaliser *normaliser, const View *root, const
     uint64_t bits = root->constant & type_mask(low);
     uint64_t extended = left->op == OP_ZEXT ? bits : (uint64_t)sign_extend(bits, type_width(low));
     if ((extended & type_mask(left->type)) != root->constant)
-        return make_integer(normaliser, TYPE_I1, root->op == OP_NE);
+        return make_integer(normaliser, root->type, root->op == OP_NE);
     bool is_cheap = is_in_place ? possible_bits(normaliser, left->left) <= type_mask(low)
                                 : normaliser->options.keep_legal && left->is_spare;
     return is_cheap ? become_with_constant(normaliser, root, root->op, left->left, bits) : NO_VALUE;
@@ -120,7 +120,7 @@ static ValueRef equate_extension(Normaliser *normaliser, const View *root, const
 static ValueRef equate_with_constant(Normaliser *normaliser, const View *root, const View *left)
 {
     bool is_equal = root->op == OP_EQ;
-    if (left->type == TYPE_I1)
+    if (type_is_truth(left->type))
         return is_equal == (root->constant == 1)
                    ? root->left
                    : become_with_constant(normaliser, root, OP_XOR, root->left, 1);

@@ -75,7 +75,7 @@ static ValueRef remake_shift(Normaliser *normaliser, const View *view, Demand de
 static ValueRef remake_resize(Normaliser *normaliser, const View *view, Demand demand)
 {
     TypeRef source = type_of(normaliser, view->left);
-    if (!type_is_word(source) || source == TYPE_I1)
+    if (!type_is_word(source) || type_is_truth(source))
         return view->value;
     Opcode op = view->op;
     bool wants_fill = demand.bits & ~type_mask(source);
@@ -132,6 +132,12 @@ static ValueRef satisfy(Normaliser *normaliser, ValueRef value, Demand demand)
     case OP_LSHR:
     case OP_ASHR:
         return remake_shift(normaliser, &view, demand);
+    case OP_ASHR_ROUND:
+        if (!is_shift_by_constant(&view, view.op) ||
+            demand.bits & ~(type_mask(view.type) >> view.constant) ||
+            !is_covered(normaliser, OP_LSHR_ROUND, view.type))
+            return value;
+        return make_binary(normaliser, OP_LSHR_ROUND, view.left, view.right);
     case OP_TRUNC:
     case OP_ZEXT:
     case OP_SEXT:

@@ -37,8 +37,9 @@ static uint64_t inverse_of_odd(uint64_t odd)
 
 static bool has_wide_multiply(const Normaliser *normaliser, TypeRef type)
 {
-    TypeRef wide = type_integer(2 * type_width(type));
-    return type_is_word(wide) && is_covered(normaliser, OP_MUL, wide);
+    TypeRef wide = type_resized(type, 2 * type_width(type));
+    /* A vector unit that multiplies at all has a widening multiply, if not a wide one. */
+    return type_is_word(wide) && is_covered(normaliser, OP_MUL, type_is_vector(type) ? type : wide);
 }
 
 /* The high half of the product, shifted right. */
@@ -52,8 +53,8 @@ static ValueRef multiply_high(Normaliser *normaliser, bool is_signed, ValueRef v
     if (is_covered(normaliser, high, type) || !has_wide_multiply(normaliser, type))
         return make_with_constant(normaliser, right_shift,
                                   make_with_constant(normaliser, high, value, multiplier), shift);
-    ValueRef wide =
-        make_resize(normaliser, is_signed ? OP_SEXT : OP_ZEXT, value, type_integer(2 * width));
+    ValueRef wide = make_resize(normaliser, is_signed ? OP_SEXT : OP_ZEXT, value,
+                                type_resized(type, 2 * width));
     ValueRef product =
         make_with_constant(normaliser, OP_MUL, wide,
                            is_signed ? (uint64_t)sign_extend(multiplier, width) : multiplier);
@@ -116,11 +117,6 @@ static ValueRef divide_exactly(Normaliser *normaliser, const View *root, bool is
     return make_with_constant(normaliser, OP_MUL, shifted, inverse_of_odd(odd));
 }
 
-static bool may_expand(const Normaliser *normaliser)
-{
-    return normaliser->options.subtarget && !normaliser->options.keep_legal;
-}
-
 static bool wants_small_code(const Normaliser *normaliser)
 {
     const Function *function = normaliser->function;
@@ -132,6 +128,9 @@ static bool wants_small_code(const Normaliser *normaliser)
 /* The narrowest legal integer that holds the type, or the type itself if there is none. */
 static TypeRef working_type(const Normaliser *normaliser, TypeRef type)
 {
+    if (type_is_vector(type))
+        return type_resized(type,
+                            1U << MAXIMUM(WORD_BITS - leading_zeros(type_width(type) - 1), 3U));
     for (unsigned width = type_width(TYPE_I8); width <= WORD_BITS; width *= 2)
         if (width >= type_width(type) &&
             target_holds(normaliser->options.subtarget, type_integer(width)))
@@ -142,6 +141,8 @@ static TypeRef working_type(const Normaliser *normaliser, TypeRef type)
 static bool prefers_multiply(const Normaliser *normaliser, Opcode division, TypeRef type)
 {
     TypeRef address_type = layout_address_type(&normaliser->function->module->layout);
+    if (type_is_vector(type))
+        return true;
     if (!is_covered(normaliser, division, type))
         return is_covered(normaliser, OP_MUL, address_type) &&
                (!wants_small_code(normaliser) || type_width(type) <= type_width(address_type));
@@ -187,7 +188,7 @@ ValueRef simplify_division(Normaliser *normaliser, const View *root)
     if (!is_signed && is_power_of_two(root->constant))
         return become_with_constant(normaliser, root, OP_LSHR, root->left,
                                     trailing_zeros(root->constant));
-    if (!may_expand(normaliser))
+    if (!is_before_legalisation(normaliser))
         return NO_VALUE;
     if (root->node->flags & FLAG_EXACT)
         return divide_exactly(normaliser, root, is_signed);
@@ -206,7 +207,7 @@ ValueRef simplify_remainder(Normaliser *normaliser, const View *root)
         return make_integer(normaliser, root->type, 0);
     if (!is_signed && is_power_of_two(root->constant))
         return become_with_constant(normaliser, root, OP_AND, root->left, root->constant - 1);
-    if (!may_expand(normaliser))
+    if (!is_before_legalisation(normaliser))
         return NO_VALUE;
     if (is_signed && is_really_unsigned(normaliser, root))
         return become_binary(normaliser, root, OP_UREM, root->left, root->right);

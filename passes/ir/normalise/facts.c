@@ -44,12 +44,31 @@ static Facts either(Facts first, Facts second)
                    .sign_bits = MINIMUM(first.sign_bits, second.sign_bits)};
 }
 
+static Facts facts_of_constant(const Node *node)
+{
+    return complete((Facts){.zeros = ~node->bits, .ones = node->bits}, type_width(node->type));
+}
+
+static Facts facts_of_lanes(const Function *function, const Node *node)
+{
+    Facts facts = {.zeros = UINT64_MAX, .ones = UINT64_MAX, .sign_bits = WORD_BITS};
+    for (uint32_t i = 0; i < node->operand_count; i++) {
+        const Node *lane = operand_node(function, node, i);
+        if (lane->op != OP_CONSTANT)
+            return NOTHING_KNOWN;
+        facts = either(facts, facts_of_constant(lane));
+    }
+    return facts;
+}
+
 static Facts facts_of_leaf(const Normaliser *normaliser, const Node *node)
 {
     const Function *function = normaliser->function;
     uint64_t alignment = 1;
     if (node->op == OP_CONSTANT)
-        return complete((Facts){.zeros = ~node->bits, .ones = node->bits}, type_width(node->type));
+        return facts_of_constant(node);
+    if ((node->op == OP_SPLAT || node->op == OP_COMPOSE) && !node->block)
+        return facts_of_lanes(function, node);
     if (node->op == OP_SYMBOL)
         alignment = symbol_address_alignment(function->module, node->address);
     else if (node->op == OP_SLOT && function->slots.items[node->index].kind == SLOT_LOCAL)
@@ -73,6 +92,13 @@ Facts facts_of(const Normaliser *normaliser, ValueRef value)
 uint64_t possible_bits(const Normaliser *normaliser, ValueRef value)
 {
     return ~facts_of(normaliser, value).zeros & type_mask(type_of(normaliser, value));
+}
+
+bool fits_in(const Normaliser *normaliser, ValueRef value, Opcode extension, unsigned width)
+{
+    if (extension == OP_ZEXT)
+        return possible_bits(normaliser, value) <= low_mask(width);
+    return facts_of(normaliser, value).sign_bits + width > type_width(type_of(normaliser, value));
 }
 
 /* A bit of the sum is known where both addends' are and the least and greatest sums carry alike. */
@@ -167,6 +193,21 @@ static Facts facts_of_binary(const Normaliser *normaliser, const View *view)
     case OP_LSHR:
     case OP_ASHR:
         return shifted(view, left, width);
+    case OP_LSHR_ROUND:
+        if (!is_shift_by_constant(view, view->op))
+            return at_most(left_limit);
+        return at_most(view->constant ? (left_limit >> view->constant) +
+                                            (left_limit >> (view->constant - 1) & 1)
+                                      : left_limit);
+    case OP_ASHR_ROUND:
+        return (Facts){.sign_bits =
+                           left.sign_bits + (is_shift_by_constant(view, view->op) && view->constant
+                                                 ? (unsigned)view->constant - 1
+                                                 : 0)};
+    case OP_UAVG:
+    case OP_UAVG_ROUND:
+    case OP_UABD:
+        return at_most(left_limit | right_limit);
     case OP_UMIN:
         facts.zeros |= at_most(MINIMUM(left_limit, right_limit)).zeros;
         return facts;
@@ -193,15 +234,20 @@ static Facts facts_of_unary(const Normaliser *normaliser, const View *view)
     Facts facts = {.zeros = operand.zeros, .ones = operand.ones};
     switch (view->op) {
     case OP_TRUNC:
+    case OP_SPLAT:
         if (operand.sign_bits > from - width)
             facts.sign_bits = operand.sign_bits - (from - width);
         return facts;
     case OP_ANYEXT:
         return facts;
     case OP_ZEXT:
+    case OP_ZEXT_LOWER:
+    case OP_ZEXT_UPPER:
         facts.zeros |= ~low_mask(from);
         return facts;
     case OP_SEXT:
+    case OP_SEXT_LOWER:
+    case OP_SEXT_UPPER:
         facts = sign_extended(operand, from, width);
         facts.sign_bits += operand.sign_bits - 1;
         return facts;
@@ -220,6 +266,35 @@ static Facts facts_of_unary(const Normaliser *normaliser, const View *view)
         return view->node->flags & FLAG_EDGE_IS_POISON ? NOTHING_KNOWN : at_most(width);
     case OP_CTPOP:
         return at_most(width);
+    case OP_ABS:
+        return operand.sign_bits > 1 ? at_most(low_mask(width - operand.sign_bits + 1))
+                                     : NOTHING_KNOWN;
+    case OP_VSCALE:
+        if (operand.ones <= low_mask(width) / VSCALE_LIMIT && is_constant(normaliser, view->left))
+            facts = at_most(operand.ones * VSCALE_LIMIT);
+        else
+            facts = NOTHING_KNOWN;
+        facts.zeros |= low_mask(trailing_zeros(~operand.zeros));
+        return facts;
+    default:
+        return NOTHING_KNOWN;
+    }
+}
+
+static Facts facts_of_vector_operation(const Normaliser *normaliser, const View *view)
+{
+    unsigned detail = type_width(view->node->detail_type);
+    switch (view->op) {
+    case OP_MASKED_LOAD:
+    case OP_GATHER:
+        return at_most(low_mask(detail));
+    case OP_MASKED_LOAD_SEXT:
+    case OP_GATHER_SEXT:
+        return sign_extended(NOTHING_KNOWN, detail, type_width(view->type));
+    case OP_EXTRACT_VECTOR:
+        return facts_of(normaliser, view->left);
+    case OP_CONCAT_VECTORS:
+        return either(facts_of(normaliser, view->left), facts_of(normaliser, view->right));
     default:
         return NOTHING_KNOWN;
     }
@@ -236,6 +311,8 @@ static Facts facts_of_operation(const Normaliser *normaliser, ValueRef value)
         facts = facts_of_unary(normaliser, &view);
     else if (view.node->operand_count == 2 && opcode_info[view.op].shape == SHAPE_INTEGER)
         facts = facts_of_binary(normaliser, &view);
+    else if (opcode_info[view.op].shape == SHAPE_VECTOR)
+        facts = facts_of_vector_operation(normaliser, &view);
     return complete(facts, type_width(view.type));
 }
 

@@ -6,7 +6,7 @@ enum { SINGLE_FRACTION_BITS = 23, DOUBLE_FRACTION_BITS = 52 };
 /* Whether the value is a positive or negative power of two whose reciprocal is normal too. */
 static bool is_invertible_power(const Node *node, uint64_t *reciprocal, int *exponent)
 {
-    if (node->op != OP_CONSTANT || (node->type != TYPE_F32 && node->type != TYPE_F64))
+    if (!node || (node->type != TYPE_F32 && node->type != TYPE_F64))
         return false;
     unsigned fraction_bits = node->type == TYPE_F32 ? SINGLE_FRACTION_BITS : DOUBLE_FRACTION_BITS;
     uint64_t sign = node->bits & type_sign_bit(node->type);
@@ -19,8 +19,7 @@ static bool is_invertible_power(const Node *node, uint64_t *reciprocal, int *exp
 
 static ValueRef make_float_negation(Normaliser *normaliser, ValueRef value)
 {
-    return make(normaliser,
-                (Recipe){.op = OP_FNEG, .type = type_of(normaliser, value), .operands = {value}});
+    return make_unary(normaliser, OP_FNEG, type_of(normaliser, value), value);
 }
 
 static bool may_fuse(const Normaliser *normaliser, const View *root)
@@ -55,8 +54,8 @@ static ValueRef simplify_sum(Normaliser *normaliser, const View *root)
     View left = view_of(normaliser, root->left);
     View right = view_of(normaliser, root->right);
     bool is_sum = root->op == OP_FADD;
-    if (!is_sum && left.op == OP_CONSTANT && type_width(root->type) <= WORD_BITS &&
-        left.node->bits == type_sign_bit(root->type))
+    uint64_t bits = 0;
+    if (!is_sum && has_bits(normaliser, root->left, &bits) && bits == type_sign_bit(root->type))
         return become_unary(normaliser, root, OP_FNEG, root->right);
     if (right.op == OP_FNEG)
         return become_binary(normaliser, root, is_sum ? OP_FSUB : OP_FADD, root->left, right.left);
@@ -67,14 +66,15 @@ static ValueRef simplify_sum(Normaliser *normaliser, const View *root)
 
 static ValueRef simplify_scaling(Normaliser *normaliser, const View *root)
 {
-    const Node *factor = node_at(normaliser->function, root->right);
+    const Node *factor =
+        constant_lane(normaliser->function, node_at(normaliser->function, root->right));
     uint64_t reciprocal = 0;
     int exponent = 0;
     if (!is_invertible_power(factor, &reciprocal, &exponent))
         return NO_VALUE;
     if (root->op == OP_FDIV)
         return become_binary(normaliser, root, OP_FMUL, root->left,
-                             constant_bits(normaliser->function, root->type, reciprocal));
+                             make_integer(normaliser, root->type, reciprocal));
     if (exponent == 1 && !(factor->bits & type_sign_bit(root->type)))
         return become_binary(normaliser, root, OP_FADD, root->left, root->left);
     return NO_VALUE;
@@ -82,8 +82,6 @@ static ValueRef simplify_scaling(Normaliser *normaliser, const View *root)
 
 ValueRef simplify_float(Normaliser *normaliser, const View *root)
 {
-    if (type_is_vector(root->type))
-        return NO_VALUE;
     View left = view_of(normaliser, root->left);
     switch (root->op) {
     case OP_FNEG:

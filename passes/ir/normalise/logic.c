@@ -11,9 +11,10 @@ static ValueRef mask_as_extension(Normaliser *normaliser, const View *root, cons
     if (root->constant != low_mask(width))
         return NO_VALUE;
     if (opcode_is_single_load(left->op))
-        return reshape_load(normaliser, left->value, OP_LOAD_ZEXT, root->type, type_integer(width));
+        return reshape_load(normaliser, left->value, OP_LOAD_ZEXT, root->type,
+                            type_resized(root->type, width));
     if ((left->op == OP_ANYEXT || left->op == OP_SEXT) &&
-        type_of(normaliser, left->left) == type_integer(width))
+        type_of(normaliser, left->left) == type_resized(root->type, width))
         return become_unary(normaliser, root, OP_ZEXT, left->left);
     return NO_VALUE;
 }
@@ -43,7 +44,7 @@ static ValueRef or_constant(Normaliser *normaliser, const View *root)
         return become_with_constant(normaliser, root, OP_OR, left.left,
                                     left.constant | root->constant);
     if (!(root->node->flags & FLAG_DISJOINT) || root->constant >= OR_AS_ADD_LIMIT ||
-        root->type == TYPE_I1)
+        root->type == TYPE_I1 || type_is_vector(root->type))
         return NO_VALUE;
     ValueRef result = become_binary(normaliser, root, OP_ADD, root->left, root->right);
     if (result)
@@ -64,7 +65,7 @@ static ValueRef join_shifts(Normaliser *normaliser, const View *root)
         high->constant + low->constant != type_width(root->type))
         return NO_VALUE;
     /* Before legalisation it is not known whether the joined form would only be split again. */
-    if (normaliser->options.subtarget && !normaliser->options.keep_legal)
+    if (is_before_legalisation(normaliser))
         return NO_VALUE;
     if (high->left == low->left)
         return become_binary(normaliser, root, OP_ROTR, low->left, low->right);
@@ -95,7 +96,8 @@ ValueRef simplify_xor(Normaliser *normaliser, const View *root)
     if (has_form(&left, OP_XOR))
         return become_with_constant(normaliser, root, OP_XOR, left.left,
                                     left.constant ^ root->constant);
-    if (root->type == TYPE_I1 && left.node->use_count <= 1 && opcode_negated(left.op) != OP_NONE)
+    if (type_is_truth(root->type) && left.node->use_count <= 1 &&
+        opcode_negated(left.op) != OP_NONE)
         return become_binary(normaliser, root, opcode_negated(left.op), left.left, left.right);
     if (root->constant == 1 && left.op == OP_ZEXT && left.is_spare) {
         View test = view_of(normaliser, left.left);

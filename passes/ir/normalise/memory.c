@@ -22,6 +22,8 @@ static bool may_reshape(const Normaliser *normaliser, const Node *load, TypeRef 
     TypeRef old = load->memory.type;
     if (load->use_count != 1 || load->memory.ordering != ORDERING_NONE)
         return false;
+    if (type_is_vector(old) && old != memory_type)
+        return false;
     if (type_kind(old) != type_kind(memory_type))
         return may_retype(normaliser, load, memory_type);
     if (!is_subword_width(type_width(memory_type)) || type_width(old) % CHAR_BIT)
@@ -49,14 +51,55 @@ ValueRef reshape_load(Normaliser *normaliser, ValueRef load, Opcode op, TypeRef 
     return load;
 }
 
+/* Whether a vector access should resize its lanes: a whole register is better read or written as
+ * it is, if it stands for several. */
+static bool prefers_resizing(const Normaliser *normaliser, Operation access, TypeRef data)
+{
+    if (!is_before_legalisation(normaliser))
+        return true;
+    return (target_holds(normaliser->options.subtarget, data) ||
+            !fills_registers(normaliser, access.detail_type)) &&
+           is_operation_covered(normaliser, access);
+}
+
+/* The load that sign-extends, or zero-extends, like `op` in other respects; or OP_NONE. */
+static Opcode extending_load(Opcode op, bool is_signed)
+{
+    if (opcode_is_single_load(op))
+        return is_signed ? OP_LOAD_SEXT : OP_LOAD_ZEXT;
+    if (op == OP_MASKED_LOAD || op == OP_MASKED_LOAD_SEXT)
+        return is_signed ? OP_MASKED_LOAD_SEXT : OP_MASKED_LOAD;
+    if (op == OP_GATHER || op == OP_GATHER_SEXT)
+        return is_signed ? OP_GATHER_SEXT : OP_GATHER;
+    return OP_NONE;
+}
+
+ValueRef extend_vector_load(Normaliser *normaliser, ValueRef load, Opcode extension, TypeRef type)
+{
+    const Node *node = node_at(normaliser->function, load);
+    bool was_signed = node->op == extending_load(node->op, true);
+    bool has_extended = node->type != type && node->type != node->memory.type;
+    Opcode op = extending_load(node->op, has_extended ? was_signed : extension == OP_SEXT);
+    if (op == OP_NONE || (has_extended && was_signed && extension == OP_ZEXT))
+        return NO_VALUE;
+    Operation access = operation_of(normaliser->function, node);
+    access.op = op;
+    access.type = type;
+    return prefers_resizing(normaliser, access, type)
+               ? reshape_load(normaliser, load, op, type, node->memory.type)
+               : NO_VALUE;
+}
+
 static Access access_of(const Normaliser *normaliser, ValueRef value)
 {
     const Node *node = node_at(normaliser->function, value);
     View address =
         view_of(normaliser, node_operand(normaliser->function, node, node->operand_count - 1));
+    TypeRef type = node->memory.type;
     Access access = {.node = value,
                      .base = address.value,
-                     .size = (type_width(node->memory.type) + CHAR_BIT - 1) / CHAR_BIT};
+                     .size = (type_width(type) * MAXIMUM(type_lanes(type), 1U) + CHAR_BIT - 1) /
+                             CHAR_BIT};
     int64_t offset = sign_extend(address.constant, MAXIMUM(type_width(address.type), 1U));
     if (has_form(&address, OP_ADD) && offset > INT16_MIN && offset < INT16_MAX) {
         access.base = address.left;
@@ -83,7 +126,7 @@ static bool is_tracked(const Node *node)
 {
     bool is_single =
         opcode_is_single_load(node->op) || node->op == OP_STORE || node->op == OP_STORE_TRUNC;
-    return is_single && is_plain(node) && !type_is_vector(node->memory.type) &&
+    return is_single && is_plain(node) && !type_is_scalable(node->memory.type) &&
            (type_is_integer(node->memory.type) || type_is_float(node->memory.type));
 }
 
@@ -111,7 +154,8 @@ static ValueRef reload(Normaliser *normaliser, const View *load, ValueRef stored
     TypeRef memory_type = load->node->memory.type;
     if (load->op == OP_LOAD)
         return make_resize(normaliser, OP_ZEXT, stored, load->type);
-    if (type_of(normaliser, stored) != load->type || !type_is_word(load->type))
+    if (type_of(normaliser, stored) != load->type || !type_is_word(load->type) ||
+        type_is_vector(load->type))
         return NO_VALUE;
     if (load->op == OP_LOAD_ZEXT)
         return make_with_constant(normaliser, OP_AND, stored, type_mask(memory_type));
@@ -149,12 +193,28 @@ static ValueRef become_store(Normaliser *normaliser, const View *root, ValueRef 
                   (Recipe){.op = op, .operands = {value, root->right}, .detail_type = memory_type});
 }
 
+static ValueRef simplify_vector_store(Normaliser *normaliser, const View *root, const View *value)
+{
+    TypeRef memory_type = root->node->memory.type;
+    if (!type_is_word(value->type) || !is_subword_width(type_width(memory_type)))
+        return NO_VALUE;
+    if (value->op == OP_TRUNC) {
+        TypeRef wide = type_of(normaliser, value->left);
+        Operation access = {.op = OP_STORE_TRUNC, .operand_type = wide, .detail_type = memory_type};
+        if (type_is_word(wide) && prefers_resizing(normaliser, access, wide))
+            return become_store(normaliser, root, value->left, memory_type);
+    }
+    return narrow_left(normaliser, root, type_mask(memory_type));
+}
+
 ValueRef simplify_store(Normaliser *normaliser, const View *root)
 {
     TypeRef memory_type = root->node->memory.type;
     View value = view_of(normaliser, root->left);
-    if (root->node->memory.ordering != ORDERING_NONE || type_is_vector(memory_type))
+    if (root->node->memory.ordering != ORDERING_NONE)
         return NO_VALUE;
+    if (type_is_vector(memory_type))
+        return simplify_vector_store(normaliser, root, &value);
     if (value.op == OP_BITCAST && !type_is_vector(type_of(normaliser, value.left)) &&
         root->op == OP_STORE && may_retype(normaliser, root->node, type_of(normaliser, value.left)))
         return become_store(normaliser, root, value.left, type_of(normaliser, value.left));

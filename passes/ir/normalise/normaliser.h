@@ -2,7 +2,10 @@
  *
  * A rule looks at one node, the root, whose operands are already normal. It returns NO_VALUE to
  * leave the root alone, another value to stand for it, or what `become` returns. Rules need not ask
- * what is legal: if anything that one makes is not, the whole rewrite is dropped. */
+ * what is legal: if anything that one makes is not, the whole rewrite is dropped.
+ *
+ * The rules for integers serve vectors too: a constant is then a splat, and a fact holds of every
+ * lane. */
 #ifndef ISEL_PASSES_NORMALISE_NORMALISER_H
 #define ISEL_PASSES_NORMALISE_NORMALISER_H
 
@@ -26,7 +29,7 @@ typedef struct Access {
     int64_t size;
 } Access;
 
-enum { REMEMBERED_ACCESS_LIMIT = 8 };
+enum { REMEMBERED_ACCESS_LIMIT = 8, VSCALE_LIMIT = 16 };
 
 typedef struct Normaliser {
     Function *function;
@@ -38,6 +41,7 @@ typedef struct Normaliser {
     unsigned nesting;  /* of rules that run on nodes which other rules make */
     bool is_refused;   /* the current rule made something illegal */
     bool has_dead_phi; /* or may have, in a cycle */
+    bool has_changed_vectors;
     ARRAY(Facts) facts;
     Map numbering;
     IndexArray released; /* values that may have lost their last use */
@@ -60,10 +64,29 @@ typedef struct View {
     uint64_t constant;
 } View;
 
-/* Whether it is a scalar integer of at most 64 bits. */
+/* Whether it is an integer of at most 64 bits, or a vector of them. */
 static inline bool type_is_word(TypeRef type)
 {
-    return type_is_integer(type) && type <= TYPE_I64;
+    return type_is_integer(type) && type_lane(type) <= TYPE_I64;
+}
+
+static inline bool type_is_truth(TypeRef type)
+{
+    return type_lane(type) == TYPE_I1;
+}
+
+/* Integers of that width, in the shape of `type`. */
+static inline TypeRef type_resized(TypeRef type, unsigned width)
+{
+    return type_with_lane(type, type_integer(width));
+}
+
+/* The CONSTANT that a node is, or has in every lane; or NULL. */
+static inline const Node *constant_lane(const Function *function, const Node *node)
+{
+    if (node->op == OP_SPLAT && !node->block)
+        node = operand_node(function, node, 0);
+    return node->op == OP_CONSTANT ? node : NULL;
 }
 
 static inline uint64_t type_mask(TypeRef type)
@@ -89,8 +112,8 @@ static inline View view_of(const Normaliser *normaliser, ValueRef value)
         view.left = node_operand(function, node, 0);
     if (node->operand_count > 1) {
         view.right = node_operand(function, node, 1);
-        const Node *right = node_at(function, view.right);
-        view.has_constant = right->op == OP_CONSTANT && type_is_word(right->type);
+        const Node *right = constant_lane(function, node_at(function, view.right));
+        view.has_constant = right && type_is_word(right->type);
         view.constant = view.has_constant ? right->bits : 0;
     }
     return view;
@@ -113,15 +136,24 @@ static inline bool is_complement(const View *view)
 
 static inline bool is_constant(const Normaliser *normaliser, ValueRef value)
 {
-    return node_at(normaliser->function, value)->op == OP_CONSTANT;
+    return constant_lane(normaliser->function, node_at(normaliser->function, value));
+}
+
+/* Whether it is a constant of at most 64 bits, which are then stored. */
+static inline bool has_bits(const Normaliser *normaliser, ValueRef value, uint64_t *bits)
+{
+    const Node *lane = constant_lane(normaliser->function, node_at(normaliser->function, value));
+    if (!lane || type_width(lane->type) > WORD_BITS)
+        return false;
+    *bits = lane->bits;
+    return true;
 }
 
 /* Whether it is that integer, once `bits` is cut to its width. */
 static inline bool is_integer(const Normaliser *normaliser, ValueRef value, uint64_t bits)
 {
-    const Node *node = node_at(normaliser->function, value);
-    return node->op == OP_CONSTANT && type_is_word(node->type) &&
-           node->bits == (bits & type_mask(node->type));
+    const Node *lane = constant_lane(normaliser->function, node_at(normaliser->function, value));
+    return lane && type_is_word(lane->type) && lane->bits == (bits & type_mask(lane->type));
 }
 
 static inline bool is_negation(const Normaliser *normaliser, const View *view)
@@ -162,6 +194,7 @@ typedef struct Recipe {
 ValueRef make(Normaliser *normaliser, Recipe recipe);
 ValueRef make_binary(Normaliser *normaliser, Opcode op, ValueRef left, ValueRef right);
 ValueRef make_with_constant(Normaliser *normaliser, Opcode op, ValueRef left, uint64_t right);
+ValueRef make_unary(Normaliser *normaliser, Opcode op, TypeRef type, ValueRef operand);
 ValueRef make_negation(Normaliser *normaliser, ValueRef value);
 ValueRef make_complement(Normaliser *normaliser, ValueRef value);
 ValueRef make_resize(Normaliser *normaliser, Opcode extension, ValueRef value, TypeRef type);
@@ -184,6 +217,16 @@ void erase_released(Normaliser *normaliser);
 bool is_allowed(Normaliser *normaliser, ValueRef value);
 /* Whether the target has the operation on one type throughout. A pattern has them all. */
 bool is_covered(const Normaliser *normaliser, Opcode op, TypeRef type);
+/* Of vectors that are not legal, whether it has the operation on as many lanes as are. */
+bool is_operation_covered(const Normaliser *normaliser, Operation operation);
+/* Whether a vector is one legal vector or several, with no lane to spare. */
+bool fills_registers(const Normaliser *normaliser, TypeRef type);
+
+/* Whether the program has yet to be legalised. */
+static inline bool is_before_legalisation(const Normaliser *normaliser)
+{
+    return normaliser->options.subtarget && !normaliser->options.keep_legal;
+}
 
 /* facts.c, for values whose type is a word. */
 Facts facts_of(const Normaliser *normaliser, ValueRef value);
@@ -196,6 +239,15 @@ static inline bool is_non_negative(const Normaliser *normaliser, ValueRef value)
     return !(possible_bits(normaliser, value) & type_sign_bit(type_of(normaliser, value)));
 }
 
+/* Whether the value is the extension (ZEXT or SEXT) of its low `width` bits. */
+bool fits_in(const Normaliser *normaliser, ValueRef value, Opcode extension, unsigned width);
+
+/* constants.c */
+/* Gives a node the one spelling of each uniform vector constant among its operands. */
+void intern_vector_constants(Normaliser *normaliser, Node *node);
+/* The constant that the root's constant operands make, or NO_VALUE. */
+ValueRef fold_constants(Normaliser *normaliser, const View *root);
+
 /* demanded.c: a value, simpler if possible, that agrees with `value` in the demanded bits. */
 ValueRef narrow(Normaliser *normaliser, ValueRef value, uint64_t demanded);
 /* The rule that narrows the root's first operand. */
@@ -204,6 +256,8 @@ ValueRef narrow_left(Normaliser *normaliser, const View *root, uint64_t demanded
 /* memory.c: makes a load with one use into another that reads no more, or returns NO_VALUE. */
 ValueRef reshape_load(Normaliser *normaliser, ValueRef load, Opcode op, TypeRef type,
                       TypeRef memory_type);
+/* The same for a vector load of any kind, whose lanes are to be extended further, to `type`. */
+ValueRef extend_vector_load(Normaliser *normaliser, ValueRef load, Opcode extension, TypeRef type);
 /* Takes account of a node that reads or writes memory. */
 void track_memory(Normaliser *normaliser, ValueRef value);
 
@@ -219,6 +273,12 @@ static inline bool is_subword_width(unsigned width)
            width == type_width(TYPE_I32);
 }
 
+/* idioms.c: `x`, if this is a right shift of a spare `x + half`; or NO_VALUE. */
+ValueRef rounded_operand(const Normaliser *normaliser, const View *shift);
+
+/* resize.c: whether to make a SEXT_LOW. Vectors keep their two shifts unless it is covered. */
+bool may_extend_in_place(const Normaliser *normaliser, TypeRef type, unsigned width);
+
 /* The rules, by the root's operation. */
 typedef ValueRef Rule(Normaliser *normaliser, const View *root);
 
@@ -232,5 +292,13 @@ Rule simplify_select, simplify_branch;                                   /* sele
 Rule simplify_extract_value, simplify_wide_comparison, simplify_bitcast; /* pairs.c */
 Rule simplify_float;                                                     /* floats.c */
 Rule simplify_load, simplify_store;                                      /* memory.c */
+Rule simplify_shuffle, simplify_splat, simplify_extract_lane, simplify_insert_lane, /* lanes.c */
+    simplify_piece, simplify_reverse;
+Rule simplify_bit_select;                                  /* select.c */
+Rule simplify_vector_cast;                                 /* constants.c */
+Rule absorb_into_vscale;                                   /* scalable.c */
+Rule extract_last_lane;                                    /* scalable.c */
+Rule narrow_truncated, narrow_extended, narrow_comparison; /* narrowing.c */
+Rule match_saturation, match_difference, match_rounding;   /* idioms.c */
 
 #endif

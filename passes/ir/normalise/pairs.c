@@ -117,8 +117,9 @@ ValueRef simplify_bitcast(Normaliser *normaliser, const View *root)
         return root->left;
     if (inner.op == OP_BITCAST && type_of(normaliser, inner.left) == root->type)
         return inner.left;
-    if (inner.op == OP_LOAD && !type_is_vector(inner.type) && !type_is_vector(root->type) &&
-        !type_is_pointer(root->type))
+    if (type_is_vector(inner.type) || type_is_vector(root->type))
+        return simplify_vector_cast(normaliser, root);
+    if (inner.op == OP_LOAD && !type_is_pointer(root->type))
         return reshape_load(normaliser, inner.value, OP_LOAD, root->type, root->type);
     return NO_VALUE;
 }

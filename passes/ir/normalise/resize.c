@@ -19,9 +19,7 @@ static bool is_widened(const Normaliser *normaliser, ValueRef value, Opcode exte
         const uint64_t *words = constant_words_of(view.node);
         return words[1] == (extension == OP_SEXT && (int64_t)words[0] < 0 ? UINT64_MAX : 0);
     }
-    if (extension == OP_ZEXT)
-        return possible_bits(normaliser, value) <= low_mask(width);
-    return facts_of(normaliser, value).sign_bits > type_width(view.type) - width;
+    return fits_in(normaliser, value, extension, width);
 }
 
 static bool prefers_high_multiply(const Normaliser *normaliser, Opcode op, TypeRef type,
@@ -71,19 +69,27 @@ ValueRef simplify_trunc(Normaliser *normaliser, const View *root)
     if (inner.op == OP_CONCAT && type_width(root->type) * 2 <= type_width(inner.type))
         return make_resize(normaliser, OP_ZEXT, inner.left, root->type);
     ValueRef result = NO_VALUE;
-    if (inner.op == OP_LSHR || inner.op == OP_ASHR)
+    if ((inner.op == OP_LSHR || inner.op == OP_ASHR) && !type_is_vector(root->type))
         result = match_high_multiply(normaliser, root, &inner);
     if (result || !type_is_word(inner.type))
         return result;
-    if (root->type == TYPE_I1 && normaliser->options.subtarget)
+    if (type_is_truth(root->type) && normaliser->options.subtarget)
         return become_with_constant(normaliser, root, OP_NE,
                                     make_with_constant(normaliser, OP_AND, root->left, 1), 0);
-    if (opcode_is_single_load(inner.op)) {
+    if (opcode_is_single_load(inner.op) && !type_is_vector(root->type)) {
         bool still_extends = type_width(inner.node->memory.type) < type_width(root->type);
         return reshape_load(normaliser, inner.value, still_extends ? inner.op : OP_LOAD, root->type,
                             still_extends ? inner.node->memory.type : root->type);
     }
     return narrow_left(normaliser, root, type_mask(root->type));
+}
+
+bool may_extend_in_place(const Normaliser *normaliser, TypeRef type, unsigned width)
+{
+    Operation operation = {OP_SEXT_LOW, type, type, type_resized(type, width)};
+    return is_subword_width(width) &&
+           (!type_is_vector(type) ||
+            (normaliser->options.subtarget && is_operation_covered(normaliser, operation)));
 }
 
 static ValueRef extend_truncation(Normaliser *normaliser, const View *root, const View *inner)
@@ -97,7 +103,7 @@ static ValueRef extend_truncation(Normaliser *normaliser, const View *root, cons
         return NO_VALUE;
     if (root->op == OP_ZEXT)
         return become_with_constant(normaliser, root, OP_AND, inner->left, type_mask(inner->type));
-    if (!is_subword_width(type_width(inner->type)))
+    if (!may_extend_in_place(normaliser, root->type, type_width(inner->type)))
         return NO_VALUE;
     return become(
         normaliser, root,
@@ -144,6 +150,8 @@ ValueRef simplify_extension(Normaliser *normaliser, const View *root)
         return become_unary(normaliser, root, inner.op, inner.left);
     if (inner.op == OP_TRUNC)
         return extend_truncation(normaliser, root, &inner);
+    if (type_is_vector(root->type) && opcode_has(inner.op, PROPERTY_READS))
+        return extend_vector_load(normaliser, inner.value, root->op, root->type);
     if (opcode_is_single_load(inner.op))
         return extend_load(normaliser, root, &inner);
     if (opcode_is_integer_comparison(inner.op))
@@ -158,6 +166,9 @@ ValueRef simplify_sext_low(Normaliser *normaliser, const View *root)
     if (facts_of(normaliser, root->left).sign_bits > dropped)
         return root->left;
     View inner = view_of(normaliser, root->left);
+    if (type_is_vector(low) && opcode_has(inner.op, PROPERTY_READS) &&
+        inner.node->memory.type == low)
+        return extend_vector_load(normaliser, inner.value, OP_SEXT, root->type);
     if (opcode_is_single_load(inner.op))
         return reshape_load(normaliser, inner.value, OP_LOAD_SEXT, root->type, low);
     if (is_extension(inner.op) && type_of(normaliser, inner.left) == low)

@@ -6,11 +6,46 @@ enum {
         FLAG_NNAN | FLAG_NINF | FLAG_NSZ | FLAG_ARCP | FLAG_CONTRACT | FLAG_AFN | FLAG_REASSOC
 };
 
-bool is_covered(const Normaliser *normaliser, Opcode op, TypeRef type)
+enum { LANE_COUNT_LIMIT = 256 };
+
+static TypeRef with_lane_count(TypeRef type, unsigned lanes)
+{
+    return type_is_vector(type) ? type_vector(type_lane(type), lanes, type_is_scalable(type))
+                                : type;
+}
+
+bool is_operation_covered(const Normaliser *normaliser, Operation operation)
 {
     Subtarget *subtarget = normaliser->options.subtarget;
-    return !subtarget ||
-           target_covers(subtarget, (Operation){.op = op, .type = type, .operand_type = type});
+    if (!subtarget || target_covers(subtarget, operation))
+        return true;
+    TypeRef data = type_is_vector(operation.operand_type) ? operation.operand_type : operation.type;
+    if (!type_is_vector(data) || normaliser->options.keep_legal || target_holds(subtarget, data))
+        return false;
+    for (unsigned lanes = 2; lanes <= LANE_COUNT_LIMIT; lanes *= 2) {
+        if (target_holds(subtarget, with_lane_count(data, lanes)) &&
+            target_covers(subtarget,
+                          (Operation){operation.op, with_lane_count(operation.type, lanes),
+                                      with_lane_count(operation.operand_type, lanes),
+                                      with_lane_count(operation.detail_type, lanes)}))
+            return true;
+    }
+    return false;
+}
+
+bool is_covered(const Normaliser *normaliser, Opcode op, TypeRef type)
+{
+    return is_operation_covered(normaliser,
+                                (Operation){.op = op, .type = type, .operand_type = type});
+}
+
+bool fills_registers(const Normaliser *normaliser, TypeRef type)
+{
+    for (unsigned lanes = type_lanes(type); lanes > 1; lanes /= 2) {
+        if (target_holds(normaliser->options.subtarget, with_lane_count(type, lanes)))
+            return true;
+    }
+    return false;
 }
 
 static bool are_constants_covered(const Normaliser *normaliser, const Node *node)
@@ -31,7 +66,7 @@ bool is_allowed(Normaliser *normaliser, ValueRef value)
     Subtarget *subtarget = normaliser->options.subtarget;
     Function *function = normaliser->function;
     const Node *node = node_at(function, value);
-    if (!node->operand_count)
+    if (!node->operand_count || is_constant(normaliser, value))
         return target_covers_constant(subtarget, function, value);
     if (target_covers(subtarget, operation_of(function, node)) &&
         are_constants_covered(normaliser, node))
@@ -105,15 +140,22 @@ ValueRef make(Normaliser *normaliser, Recipe recipe)
 
 ValueRef make_integer(Normaliser *normaliser, TypeRef type, uint64_t bits)
 {
-    return constant_bits(normaliser->function, type, bits);
+    ValueRef lane = constant_bits(normaliser->function, type_lane(type), bits);
+    return type_is_vector(type) ? constant_splat(normaliser->function, type, lane) : lane;
+}
+
+ValueRef make_unary(Normaliser *normaliser, Opcode op, TypeRef type, ValueRef operand)
+{
+    return make(normaliser, (Recipe){.op = op, .type = type, .operands = {operand}});
 }
 
 ValueRef make_binary(Normaliser *normaliser, Opcode op, ValueRef left, ValueRef right)
 {
     Shape shape = opcode_info[op].shape;
     bool is_test = shape == SHAPE_TEST || shape == SHAPE_FLOAT_TEST;
+    TypeRef type = type_of(normaliser, left);
     return make(normaliser, (Recipe){.op = op,
-                                     .type = is_test ? TYPE_I1 : type_of(normaliser, left),
+                                     .type = is_test ? type_resized(type, 1) : type,
                                      .operands = {left, right}});
 }
 
@@ -143,7 +185,7 @@ ValueRef make_resize(Normaliser *normaliser, Opcode extension, ValueRef value, T
     if (from == type)
         return value;
     Opcode op = type_width(from) > type_width(type) ? OP_TRUNC : extension;
-    return make(normaliser, (Recipe){.op = op, .type = type, .operands = {value}});
+    return make_unary(normaliser, op, type, value);
 }
 
 static void assign(Function *function, Node *node, const Recipe *recipe)

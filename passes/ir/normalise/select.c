@@ -62,7 +62,7 @@ static ValueRef make_harmless(Normaliser *normaliser, ValueRef arm)
 {
     if (!normaliser->options.confine_poison)
         return arm;
-    return make(normaliser, (Recipe){.op = OP_FREEZE, .type = TYPE_I1, .operands = {arm}});
+    return make_unary(normaliser, OP_FREEZE, type_of(normaliser, arm), arm);
 }
 
 static ValueRef select_truth(Normaliser *normaliser, const View *root, ValueRef if_false)
@@ -99,8 +99,8 @@ ValueRef simplify_select(Normaliser *normaliser, const View *root)
     ValueRef if_true = root->right;
     ValueRef if_false = node_operand(function, root->node, 2);
     View test = view_of(normaliser, root->left);
-    if (test.op == OP_CONSTANT)
-        return test.node->bits ? if_true : if_false;
+    if (is_constant(normaliser, test.value))
+        return is_integer(normaliser, test.value, 1) ? if_true : if_false;
     if (if_true == if_false || node_at(function, if_false)->op == OP_POISON)
         return if_true;
     if (node_at(function, if_true)->op == OP_POISON)
@@ -108,14 +108,36 @@ ValueRef simplify_select(Normaliser *normaliser, const View *root)
     if (is_complement(&test))
         return become(normaliser, root,
                       (Recipe){.op = OP_SELECT, .operands = {test.left, if_false, if_true}});
-    if (root->type == TYPE_I1)
-        return select_truth(normaliser, root, if_false);
-    if (!type_is_word(root->type))
+    if (!type_is_word(root->type) || type_lanes(test.type) != type_lanes(root->type))
         return NO_VALUE;
+    if (type_is_truth(root->type))
+        return select_truth(normaliser, root, if_false);
     ValueRef result = select_as_extension(normaliser, root, &test, if_false);
     if (!result && opcode_is_integer_comparison(test.op))
         result = match_extreme(normaliser, root, &test, if_false);
     return result;
+}
+
+ValueRef simplify_bit_select(Normaliser *normaliser, const View *root)
+{
+    ValueRef if_set = root->right;
+    ValueRef if_clear = node_operand(normaliser->function, root->node, 2);
+    View mask = view_of(normaliser, root->left);
+    if (if_set == if_clear || is_integer(normaliser, mask.value, UINT64_MAX))
+        return if_set;
+    if (is_integer(normaliser, mask.value, 0))
+        return if_clear;
+    if (is_complement(&mask))
+        return become(normaliser, root,
+                      (Recipe){.op = OP_BIT_SELECT, .operands = {mask.left, if_clear, if_set}});
+    if (is_integer(normaliser, if_clear, 0))
+        return become_binary(normaliser, root, OP_AND, mask.value, if_set);
+    if (is_integer(normaliser, if_set, UINT64_MAX))
+        return become_binary(normaliser, root, OP_OR, mask.value, if_clear);
+    if (is_integer(normaliser, if_set, 0))
+        return become_binary(normaliser, root, OP_AND, if_clear,
+                             make_complement(normaliser, mask.value));
+    return NO_VALUE;
 }
 
 ValueRef simplify_branch(Normaliser *normaliser, const View *root)

@@ -58,12 +58,13 @@ static ValueRef shift_right_arithmetic(Normaliser *normaliser, const View *root,
     if (facts_of(normaliser, inner->left).sign_bits > inner->constant)
         return make_net_shift(normaliser, inner->left, distance, OP_ASHR);
     unsigned kept = width - (unsigned)inner->constant;
-    if (!is_subword_width(kept) || distance < 0 || (distance && !inner->is_spare))
+    if (!may_extend_in_place(normaliser, root->type, kept) || distance < 0 ||
+        (distance && !inner->is_spare))
         return NO_VALUE;
     Recipe extension = {.op = OP_SEXT_LOW,
                         .type = root->type,
                         .operands = {inner->left},
-                        .detail_type = type_integer(kept)};
+                        .detail_type = type_resized(root->type, kept)};
     if (!distance)
         return become(normaliser, root, extension);
     return make_net_shift(normaliser, make(normaliser, extension), distance, OP_ASHR);
@@ -110,7 +111,7 @@ ValueRef simplify_funnel_shift(Normaliser *normaliser, const View *root)
     bool is_left = root->op == OP_FSHL;
     ValueRef amount = node_operand(normaliser->function, root->node, 2);
     uint64_t bits = 0;
-    if (value_is_constant(normaliser->function, amount, &bits)) {
+    if (has_bits(normaliser, amount, &bits)) {
         if (bits % width == 0)
             return is_left ? root->left : root->right;
         ValueRef rightwards =

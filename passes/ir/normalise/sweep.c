@@ -3,41 +3,7 @@
 #include "passes/ir/normalise/normaliser.h"
 
 /* These bound the work on one node, whatever the rules do. */
-enum { ROUND_LIMIT = 8, NESTING_LIMIT = 6 };
-
-enum { FOLD_OPERAND_LIMIT = 4, FOLD_WORD_LIMIT = 2 };
-
-static bool is_foldable_type(TypeRef type)
-{
-    return (type_is_integer(type) || type_is_float(type)) && !type_is_vector(type) &&
-           type_width(type) <= FOLD_WORD_LIMIT * WORD_BITS;
-}
-
-static ValueRef fold_constants(Normaliser *normaliser, const View *root)
-{
-    Function *function = normaliser->function;
-    const Node *node = root->node;
-    if (node->operand_count > FOLD_OPERAND_LIMIT || !is_foldable_type(root->type) ||
-        !opcode_has(root->op, PROPERTY_PURE) || opcode_info[root->op].shape >= SHAPE_VECTOR)
-        return NO_VALUE;
-    const uint64_t *operands[FOLD_OPERAND_LIMIT] = {0};
-    for (uint32_t i = 0; i < node->operand_count; i++) {
-        const Node *operand = operand_node(function, node, i);
-        if (operand->op != OP_CONSTANT || !is_foldable_type(operand->type))
-            return NO_VALUE;
-        operands[i] = constant_words_of(operand);
-    }
-    Operation operation = {
-        .op = root->op,
-        .type = root->type,
-        .operand_type = type_of(normaliser, root->left),
-        .detail_type = opcode_has(root->op, PROPERTY_DETAILED) ? node->detail_type : TYPE_VOID};
-    uint64_t result[FOLD_WORD_LIMIT] = {0};
-    if (!fold_words(&operation, operands, result))
-        return NO_VALUE;
-    ValueRef folded = constant_words(function, root->type, result);
-    return is_allowed(normaliser, folded) ? folded : NO_VALUE;
-}
+enum { SWEEP_LIMIT = 4, ROUND_LIMIT = 8, NESTING_LIMIT = 6 };
 
 static ValueRef simplify_phi(Normaliser *normaliser, const View *root)
 {
@@ -58,8 +24,9 @@ static ValueRef simplify_freeze(Normaliser *normaliser, const View *root)
 {
     const Node *operand = node_at(normaliser->function, root->left);
     if (is_undefined(operand))
-        return constant_zero(normaliser->function, root->type);
-    if (operand->op == OP_CONSTANT || operand->op == OP_FREEZE)
+        return type_is_vector(root->type) ? make_integer(normaliser, root->type, 0)
+                                          : constant_zero(normaliser->function, root->type);
+    if (is_constant(normaliser, root->left) || operand->op == OP_FREEZE)
         return root->left;
     if (normaliser->options.confine_poison)
         return NO_VALUE;
@@ -115,6 +82,7 @@ static Rule *const word_rules[OPCODE_COUNT] = {
     [OP_SEXT] = simplify_extension,
     [OP_ANYEXT] = simplify_extension,
     [OP_SELECT] = simplify_select,
+    [OP_BIT_SELECT] = simplify_bit_select,
     [OP_BRANCH] = simplify_branch,
 };
 
@@ -137,7 +105,27 @@ static Rule *const general_rules[OPCODE_COUNT] = {
     [OP_STORE_TRUNC] = simplify_store,
     [OP_PHI] = simplify_phi,
     [OP_FREEZE] = simplify_freeze,
+    [OP_SHUFFLE] = simplify_shuffle,
+    [OP_SPLAT] = simplify_splat,
+    [OP_EXTRACT_LANE] = simplify_extract_lane,
+    [OP_INSERT_LANE] = simplify_insert_lane,
+    [OP_EXTRACT_VECTOR] = simplify_piece,
+    [OP_CONCAT_VECTORS] = simplify_piece,
+    [OP_REVERSE] = simplify_reverse,
 };
+
+/* For a vector of words on which the rules above have nothing to do. */
+static ValueRef apply_vector_rules(Normaliser *normaliser, const View *root)
+{
+    static Rule *const rules[] = {match_difference, match_saturation,  narrow_truncated,
+                                  narrow_extended,  narrow_comparison, match_rounding};
+    ValueRef result = NO_VALUE;
+    for (size_t i = 0; i < COUNT_OF(rules) && !result; i++) {
+        normaliser->is_refused = false;
+        result = rules[i](normaliser, root);
+    }
+    return result;
+}
 
 static ValueRef move_constant_right(Normaliser *normaliser, const View *root)
 {
@@ -160,17 +148,23 @@ static ValueRef apply_rules(Normaliser *normaliser, ValueRef value)
     if (!root.left)
         return NO_VALUE;
     const Node *left = node_at(normaliser->function, root.left);
-    if (left->op == OP_CONSTANT) {
-        ValueRef result = fold_constants(normaliser, &root);
-        if (!result && root.right)
-            result = move_constant_right(normaliser, &root);
-        if (result)
-            return result;
-    }
+    ValueRef result = NO_VALUE;
+    if (left->op == OP_VSCALE ||
+        (root.op == OP_SUB && node_at(normaliser->function, root.right)->op == OP_VSCALE))
+        result = absorb_into_vscale(normaliser, &root);
+    else if (!left->block && left->op != OP_PARAMETER)
+        result = fold_constants(normaliser, &root);
+    if (!result && root.right && is_constant(normaliser, root.left))
+        result = move_constant_right(normaliser, &root);
+    if (result)
+        return result;
     Rule *rule = type_is_word(left->type) ? word_rules[root.op] : NULL;
     if (!rule)
         rule = general_rules[root.op];
-    return rule ? rule(normaliser, &root) : NO_VALUE;
+    result = rule ? rule(normaliser, &root) : NO_VALUE;
+    if (result || !type_is_vector(root.type) || !type_is_word(root.type))
+        return result;
+    return apply_vector_rules(normaliser, &root);
 }
 
 static ValueRef simplify(Normaliser *normaliser, ValueRef value)
@@ -181,6 +175,7 @@ static ValueRef simplify(Normaliser *normaliser, ValueRef value)
         normaliser->is_refused = false;
         if (!result || is_refused)
             break;
+        normaliser->has_changed_vectors |= type_is_vector(type_of(normaliser, value));
         if (result != value)
             return is_constant(normaliser, result) && !is_allowed(normaliser, result) ? value
                                                                                       : result;
@@ -215,6 +210,7 @@ static void sweep_block(Normaliser *normaliser, BlockRef block)
     normaliser->access_count = 0;
     EACH_NODE(value, normaliser->function, block) {
         normaliser->position = value;
+        intern_vector_constants(normaliser, node_at(normaliser->function, value));
         ValueRef result = settle(normaliser, value);
         if (result != value)
             substitute(normaliser, value, result);
@@ -241,8 +237,8 @@ static void remove_freezes(Normaliser *normaliser)
     }
 }
 
-void normalise_function(Function *function, const Cfg *cfg, NormaliseOptions options,
-                        Arena *scratch)
+/* Returns whether it changed a vector. */
+static bool sweep(Function *function, const Cfg *cfg, NormaliseOptions options, Arena *scratch)
 {
     Normaliser normaliser = {
         .function = function, .cfg = cfg, .options = options, .scratch = scratch};
@@ -260,4 +256,15 @@ void normalise_function(Function *function, const Cfg *cfg, NormaliseOptions opt
         remove_freezes(&normaliser);
     if (normaliser.has_dead_phi)
         erase_dead_nodes(function, scratch);
+    return normaliser.has_changed_vectors;
+}
+
+/* A value seems shared while a rule replaces its user. What that hides from a scalar is found after
+ * legalisation, but a vector may have been split by then. */
+void normalise_function(Function *function, const Cfg *cfg, NormaliseOptions options,
+                        Arena *scratch)
+{
+    unsigned remaining = options.keep_legal ? 1 : SWEEP_LIMIT;
+    while (remaining && sweep(function, cfg, options, scratch))
+        remaining--;
 }
