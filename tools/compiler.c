@@ -28,8 +28,8 @@ typedef struct Compiler {
 
 static bool is_known(StageKey key, bool with_all_kinds)
 {
-    return key < STAGE_COUNT &&
-           (with_all_kinds || stages[key].kind == ON_ANY_IR || stages[key].kind == ON_LOWERED_IR);
+    return key < STAGE_COUNT && (with_all_kinds || (stages[key].kind != ON_MODULE &&
+                                                    stages[key].kind != ON_MACHINE_CODE));
 }
 
 static _Noreturn void fail_unknown_stage(Command *command, String name, bool with_all_kinds)

@@ -130,7 +130,7 @@ static void compile_function(Pipeline *pipeline, const Symbol *symbol, Emitter *
     job.subtarget = targeting_for_function(&pipeline->targeting, symbol);
     job.emitter = emitter;
     job.function->arena = &pipeline->function_arena;
-    for (StageKey key = STAGE_LOWER; key < STAGE_COUNT; key++)
+    for (StageKey key = STAGE_INTERLEAVE; key < STAGE_COUNT; key++)
         run_stage(pipeline, key, &job);
     arena_reset(&pipeline->function_arena);
 }
@@ -158,11 +158,10 @@ static void transform_function(Pipeline *pipeline, const Symbol *symbol)
 {
     FunctionJob job = start_job(pipeline, symbol);
     ARRAY_EACH(const uint32_t, key, pipeline->stage_keys) {
-        if (stages[*key].kind == ON_LOWERED_IR && !job.is_lowered) {
+        if (stages[*key].kind != ON_ANY_IR && !job.subtarget)
             job.subtarget = targeting_for_function(&pipeline->targeting, symbol);
-            if (*key != STAGE_LOWER)
-                run_stage(pipeline, STAGE_LOWER, &job);
-        }
+        if (stages[*key].kind == ON_LOWERED_IR && !job.is_lowered && *key != STAGE_LOWER)
+            run_stage(pipeline, STAGE_LOWER, &job);
         run_stage(pipeline, *key, &job);
     }
 }

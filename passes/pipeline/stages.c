@@ -2,6 +2,7 @@
 #include "passes/pipeline/stages.h"
 
 #include "passes/ir/dead_code.h"
+#include "passes/ir/interleave/interleave.h"
 #include "passes/ir/legalise/legalise.h"
 #include "passes/ir/lower/lower.h"
 #include "passes/ir/normalise.h"
@@ -47,6 +48,12 @@ static void run_dce(FunctionJob *job)
 {
     analyse(job, ANALYSIS_ORDER);
     erase_dead_nodes(job->function, job->scratch);
+}
+
+static void run_interleave(FunctionJob *job)
+{
+    if (optimises(job) && !job->is_legal)
+        combine_interleaved_accesses(job->function, job->subtarget, job->scratch);
 }
 
 static void run_lower(FunctionJob *job)

@@ -15,8 +15,9 @@ typedef enum StageKey {
 
 typedef enum StageKind {
     ON_MODULE,
-    ON_ANY_IR,     /* needs no target */
-    ON_LOWERED_IR, /* STAGE_LOWER, or needs that first */
+    ON_ANY_IR,      /* needs no target */
+    ON_TARGETED_IR, /* needs a target, but not STAGE_LOWER */
+    ON_LOWERED_IR,  /* STAGE_LOWER, or needs that first */
     ON_MACHINE_CODE,
 } StageKind;
 

@@ -1,0 +1,187 @@
+/* Finds the fields of fixed vectors in the masks of shuffles. */
+#include "passes/ir/interleave/fields.h"
+#include "passes/ir/shuffle.h"
+#include "runtime/support/bits.h"
+
+#include <stdlib.h>
+
+enum { NO_START = -1 };
+
+/* A shuffle or an extraction, and the load that it reads. */
+typedef struct Use {
+    ValueRef load;
+    ValueRef user;
+} Use;
+
+/* Lanes that are the same distance apart, in a mask and in its operands. */
+typedef struct Run {
+    uint32_t first_position;
+    uint32_t position_step;
+    uint32_t lane_step;
+    uint32_t count;
+} Run;
+
+/* Whether the mask takes the run, and from which lane; that is NO_START if all are undefined. */
+static bool takes_run(const Function *function, const Node *shuffle, Run run, int32_t *start)
+{
+    *start = NO_START;
+    for (uint32_t i = 0; i < run.count; i++) {
+        int32_t lane =
+            shuffle_mask_lane(function, shuffle, run.first_position + i * run.position_step);
+        if (lane == ANY_LANE)
+            continue;
+        lane -= (int32_t)(i * run.lane_step);
+        if (lane < 0 || (*start != NO_START && *start != lane))
+            return false;
+        *start = lane;
+    }
+    return true;
+}
+
+/* The field that a user takes, or takes a lane of; NO_START if it does neither. */
+static int32_t field_taken(const Function *function, const Group *group, const Node *user)
+{
+    uint32_t lanes = type_lanes(group->field_type);
+    uint64_t index = 0;
+    if (user->op == OP_EXTRACT_LANE)
+        return value_is_constant(function, node_operand(function, user, 1), &index) &&
+                       index < (uint64_t)lanes * group->factor
+                   ? (int32_t)(index % group->factor)
+                   : NO_START;
+    Run run = {.position_step = 1, .lane_step = group->factor, .count = lanes};
+    int32_t start = NO_START;
+    if (user->type != group->field_type || !takes_run(function, user, run, &start))
+        return NO_START;
+    return start == NO_START ? 0 : start < (int32_t)group->factor ? start : NO_START;
+}
+
+static bool find_factor(const Interleaver *interleaver, Group *group, const Use *uses,
+                        uint32_t count)
+{
+    const Function *function = interleaver->function;
+    uint32_t room = type_lanes(value_type(function, group->access)) / type_lanes(group->field_type);
+    for (group->factor = LEAST_FACTOR; group->factor <= MINIMUM(room, GREATEST_FACTOR);
+         group->factor++) {
+        uint32_t fitting = 0;
+        while (fitting < count &&
+               field_taken(function, group, node_at(function, uses[fitting].user)) != NO_START)
+            fitting++;
+        if (fitting == count && group_is_covered(interleaver, group))
+            return true;
+    }
+    return false;
+}
+
+static void redirect(Function *function, const Group *group, ValueRef user)
+{
+    Node *node = node_at(function, user);
+    ValueRef field = group->fields[field_taken(function, group, node)];
+    if (node->op == OP_SHUFFLE) {
+        node_replace(function, user, field);
+        return;
+    }
+    const Node *index = operand_node(function, node, 1);
+    node_set_operand(function, node, 0, field);
+    node_set_operand(function, node, 1,
+                     constant_bits(function, index->type, index->bits / group->factor));
+}
+
+static bool combine_load(const Interleaver *interleaver, const Use *uses, uint32_t count)
+{
+    Function *function = interleaver->function;
+    Group group = {.access = uses->load};
+    for (uint32_t i = 0; i < count; i++) {
+        const Node *user = node_at(function, uses[i].user);
+        group.field_type = user->op == OP_SHUFFLE ? user->type : group.field_type;
+    }
+    if (!group.field_type || node_at(function, group.access)->use_count != count ||
+        !find_factor(interleaver, &group, uses, count))
+        return false;
+    group_load(interleaver, &group);
+    for (uint32_t i = 0; i < count; i++)
+        redirect(function, &group, uses[i].user);
+    return true;
+}
+
+static int compare_uses(const void *left, const void *right)
+{
+    const Use *first = left;
+    const Use *second = right;
+    if (first->load != second->load)
+        return first->load < second->load ? -1 : 1;
+    return (first->user > second->user) - (first->user < second->user);
+}
+
+bool combine_fixed_loads(const Interleaver *interleaver, const IndexArray *users)
+{
+    const Function *function = interleaver->function;
+    Use *uses = ARENA_NEW(interleaver->scratch, Use, users->count);
+    for (uint32_t i = 0; i < users->count; i++)
+        uses[i] =
+            (Use){node_operand(function, node_at(function, users->items[i]), 0), users->items[i]};
+    qsort(uses, users->count, sizeof *uses, compare_uses);
+    bool changed = false;
+    for (uint32_t first = 0, end = 0; first < users->count; first = end) {
+        while (end < users->count && uses[end].load == uses[first].load)
+            end++;
+        changed |= combine_load(interleaver, uses + first, end - first);
+    }
+    return changed;
+}
+
+/* Whether each field is a run of neighbouring lanes, and where each starts. */
+static bool weaves(const Function *function, const Node *shuffle, const Group *group,
+                   int32_t *starts)
+{
+    for (uint32_t field = 0; field < group->factor; field++) {
+        Run run = {.first_position = field,
+                   .position_step = group->factor,
+                   .lane_step = 1,
+                   .count = type_lanes(group->field_type)};
+        if (!takes_run(function, shuffle, run, &starts[field]))
+            return false;
+    }
+    return true;
+}
+
+static ValueRef build_field(const Interleaver *interleaver, const Group *group, const Node *shuffle,
+                            int32_t start)
+{
+    Function *function = interleaver->function;
+    if (start == NO_START)
+        return constant_poison(function, group->field_type);
+    ValueRef operands[3] = {node_operand(function, shuffle, 0), node_operand(function, shuffle, 1)};
+    int32_t count = (int32_t)type_lanes(group->field_type);
+    int32_t available = (int32_t)type_lanes(value_type(function, operands[0]));
+    if (available == count && start % count == 0)
+        return operands[start / count];
+    int32_t *lanes = ARENA_NEW(interleaver->scratch, int32_t, (size_t)count);
+    for (int32_t i = 0; i < count; i++)
+        lanes[i] = start + i < 2 * available ? start + i : ANY_LANE;
+    operands[2] = shuffle_mask_create(function, lanes, (uint32_t)count);
+    Builder builder = builder_before(function, group->access);
+    return build_node(&builder, OP_SHUFFLE, group->field_type, operands, COUNT_OF(operands));
+}
+
+bool combine_fixed_store(const Interleaver *interleaver, ValueRef store)
+{
+    const Function *function = interleaver->function;
+    const Node *shuffle = operand_node(function, node_at(function, store), 0);
+    if (shuffle->op != OP_SHUFFLE || shuffle->use_count != 1)
+        return false;
+    uint32_t lanes = type_lanes(shuffle->type);
+    for (uint32_t factor = LEAST_FACTOR; factor <= GREATEST_FACTOR; factor++) {
+        Group group = {.access = store,
+                       .factor = factor,
+                       .field_type = type_vector(type_lane(shuffle->type), lanes / factor, false)};
+        int32_t starts[GREATEST_FACTOR];
+        if (lanes % factor || !weaves(function, shuffle, &group, starts) ||
+            !group_is_covered(interleaver, &group))
+            continue;
+        for (uint32_t field = 0; field < factor; field++)
+            group.fields[field] = build_field(interleaver, &group, shuffle, starts[field]);
+        group_store(interleaver, &group);
+        return true;
+    }
+    return false;
+}
