@@ -162,6 +162,8 @@ static void check_line(Declaration *declaration, const Statement *line)
         declaration->known.opposite = expect_one_argument(checker, line);
     else if (statement_is(line, "intrinsic") && !info->form_of)
         ARRAY_PUSH(checker->scratch, &declaration->intrinsics, expect_one_argument(checker, line));
+    else if (statement_is(line, "steps") && info->form_of)
+        info->stepping = STEPPING_AFTER;
     else if (statement_is(line, "only_in_rules"))
         declaration->is_only_in_rules = true;
     else if (!statement_is(line, "when") && (info->form_of || !check_issue_line(scope, line, info)))
@@ -201,9 +203,32 @@ static void study_meaning(Declaration *declaration)
         if (base && offset)
             base->info.offset = (uint8_t)(1 + scope_number(scope, offset));
     }
-    declaration->known.is_identity =
+    declaration->info.is_identity =
         declaration->info.form_of && !declaration->info.is_opaque && scope->count == 1 &&
         computation_step(&declaration->meaning, declaration->root)->op == OP_PARAMETER;
+}
+
+static void check_stepping(Declaration *declaration)
+{
+    const Scope *scope = &declaration->scope;
+    Checker *checker = scope->checker;
+    const ExpressionStep *root = computation_step(&declaration->meaning, declaration->root);
+    bool is_sum = scope->count == 2 && scope->variables[0].info.offset &&
+                  declaration->meaning.steps.count == 3;
+    if (scope->count != 2 || scope->variables[0].info.kind != OPERAND_CLASS ||
+        scope->variables[1].info.kind != OPERAND_IMMEDIATE || declaration->info.is_opaque ||
+        !(is_sum || (root->op == OP_PARAMETER && root->value == 0)))
+        CHECK_FAIL(checker, declaration->statement,
+                   "a form that steps has a register and a constant, and its value is the register "
+                   "or their sum");
+    if (!scope->variables[1].info.type)
+        scope_set_type(&declaration->scope, &declaration->scope.variables[1], checker->address_type,
+                       ARRAY_LAST(&declaration->statement->arguments));
+    NonterminalInfo *owner = &checker->rows->nonterminals.items[declaration->info.form_of];
+    declaration->info.stepping = is_sum ? STEPPING_BEFORE : STEPPING_AFTER;
+    declaration->info.next_stepping_form = owner->stepping_forms;
+    declaration->is_only_in_rules = true;
+    owner->stepping_forms = (uint16_t)checker->rows->instructions.count;
 }
 
 static void add_to_name(Checker *checker, const Term *name, uint32_t row)
@@ -235,7 +260,7 @@ static uint32_t add_instruction(Declaration *declaration)
         arena_copy(checker->arena, scope->variables, scope->count * sizeof(Variable));
     ARRAY_PUSH(checker->arena, &checker->instructions, declaration->known);
     uint32_t row = ADD_ROW(checker, instructions, declaration->info);
-    if (declaration->known.is_identity)
+    if (declaration->info.is_identity)
         ARRAY_PUSH(checker->arena, &checker->identity_forms, row);
     if (declaration->info.name)
         add_to_name(checker, statement->arguments.items[0], row);
@@ -366,6 +391,8 @@ static void check_declaration(Checker *checker, const Statement *statement, Inst
         CHECK_FAIL(checker, statement, "this needs a meaning: %s",
                    info.form_of ? "assign 'value'" : "a result, an effect or 'opaque()'");
     study_meaning(&declaration);
+    if (declaration.info.stepping)
+        check_stepping(&declaration);
     for (uint32_t i = 0; declaration.intrinsics.count && i < scope->count; i++) {
         if (!scope->variables[i].info.type)
             scope_set_type(scope, &scope->variables[i], TYPE_I32, declaration.intrinsics.items[0]);

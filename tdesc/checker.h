@@ -24,7 +24,7 @@ typedef struct Instruction {
     uint32_t result_count;
     uint32_t next_of_name;
     const Term *opposite;
-    bool is_identity; /* a form whose value is its one operand */
+
 } Instruction;
 
 typedef struct Checker {

@@ -98,7 +98,8 @@ Misfit wrapped_misfit(Readings *readings, const Term *term, uint32_t form,
 {
     const Checker *checker = readings->scope->checker;
     const Instruction *known = &checker->instructions.items[form];
-    if (!known->is_identity || wanted->kind != OPERAND_NONTERMINAL ||
+    if (!checker->rows->instructions.items[form].is_identity ||
+        wanted->kind != OPERAND_NONTERMINAL ||
         checker->rows->instructions.items[form].form_of != wanted->source)
         return MISFIT_NEVER;
     return direct_misfit(readings, term, &known->operands[0].info) + MISFIT_FORM;

@@ -11,6 +11,7 @@
 #include "passes/machine/layout/layout.h"
 #include "passes/machine/schedule.h"
 #include "passes/machine/select.h"
+#include "passes/machine/stepping.h"
 #include "runtime/ir/verifier.h"
 
 static bool has_attribute(const FunctionJob *job, AttributeFlag flag)
@@ -138,6 +139,12 @@ static void run_frame(FunctionJob *job)
 static void run_expand(FunctionJob *job)
 {
     expand_pseudo_instructions(job->expander);
+}
+
+static void run_step(FunctionJob *job)
+{
+    if (job->machine->optimise)
+        fold_increments(job->machine);
 }
 
 static void run_layout(FunctionJob *job)

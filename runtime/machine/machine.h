@@ -78,7 +78,8 @@ typedef struct MemoryFacts {
 
 typedef struct MachineInstruction {
     uint8_t opcode;
-    bool joins_packet; /* issues with the instruction before it */
+    bool joins_packet : 1;  /* issues with the instruction before it */
+    bool adds_constant : 1; /* all that it does is add `constant` to an address */
     uint16_t instruction;
     uint16_t operand_count;
     uint16_t guard; /* 1 + the index of the operand without which it has no effect */

@@ -40,6 +40,9 @@ typedef enum HoleFormat {
     FORMAT_FLOAT,
 } HoleFormat;
 
+/* When a form adds its constant to its register, if it does: before or after yielding that. */
+typedef enum Stepping { STEPPING_NONE, STEPPING_BEFORE, STEPPING_AFTER } Stepping;
+
 typedef enum PatternKind {
     PATTERN_OPERATION, /* its operands follow */
     PATTERN_CONSTANT,

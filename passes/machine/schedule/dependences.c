@@ -30,7 +30,8 @@ static void study_form(const TargetTables *tables, Task *task, MachineOperand *f
     const InstructionInfo *info = &tables->instructions.items[form->form];
     const OperandInfo *first = &tables->operands.items[info->operands.first];
     task->size += info->size;
-    if (info->operands.count == 2 && first->offset == 2 && form[1].kind == MACHINE_REGISTER) {
+    if (info->operands.count == 2 && !info->stepping && first->offset == 2 &&
+        form[1].kind == MACHINE_REGISTER) {
         task->base = form[1].reg;
         task->offset = form[2].immediate;
     }

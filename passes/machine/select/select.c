@@ -184,12 +184,34 @@ static MemoryFacts memory_facts(const Node *node)
                          .is_volatile = node->flags & FLAG_VOLATILE || node->memory.ordering};
 }
 
+static void note_increment(const Selector *selector, const Node *sum,
+                           MachineInstruction *instruction)
+{
+    const Function *function = selector->function;
+    Home source = selector->homes[node_operand(function, sum, 0)];
+    if (sum->type != selector->machine->subtarget->address_type ||
+        operand_node(function, sum, 1)->op != OP_CONSTANT ||
+        instruction->opcode != MACHINE_TARGET || !source.reg)
+        return;
+    uint32_t reads = 0;
+    EACH_OPERAND(operand, instruction) {
+        if (operand->kind == MACHINE_REGISTER && operand->access & ACCESS_READ)
+            reads += operand->reg == source.reg ? 1 : 2;
+    }
+    instruction->adds_constant = reads == 1;
+    instruction->constant = node_operand(function, sum, 1);
+}
+
 static void select_by_rule(Selector *selector, ValueRef value, const Node *node)
 {
     Reducer *reducer = &selector->reducer;
     reducer->memory = memory_facts(node);
     Home results[RESULT_LIMIT] = {{0}};
-    reduce_label(reducer, reducer->matcher.facts.items[value].in_register, results);
+    uint32_t start = reducer->out->count;
+    LabelRef label = reducer->matcher.facts.items[value].in_register;
+    reduce_label(reducer, label, results);
+    if (node->op == OP_ADD && reducer->out->count == start + 1)
+        note_increment(selector, node, &reducer->out->items[start]);
     if (type_is_aggregate(node->type)) {
         selector->homes[value].reg = selector->results.count;
         for (uint32_t i = 0; i < type_member_count(&selector->function->module->types, node->type);
