@@ -174,7 +174,6 @@ def keeps_its_meaning(scratch, config, make, *flags):
 
 
 REFUSALS = [
-    ("%r = load <4 x i32>, ptr %p", "vector types are not supported"),
     ("%r = load atomic i32, ptr %p seq_cst, align 4", "atomic operations are not supported"),
     ("%r = atomicrmw add ptr %p, i32 1 monotonic", "atomic operations are not supported"),
     ("store i32 0, ptr @local", "thread-local storage is not supported"),

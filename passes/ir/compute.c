@@ -8,14 +8,20 @@ static const Node *resolved_node(const Function *function, ValueRef value)
     return node_at(function, value_resolve(function, value));
 }
 
+/* The lane of a constant splat; any other node is itself. */
+static const Node *uniform_node(const Function *function, const Node *node)
+{
+    return node->op == OP_SPLAT && !node->block ? operand_node(function, node, 0) : node;
+}
+
 bool value_equals(Function *function, ValueRef value, int64_t constant)
 {
-    const Node *node = resolved_node(function, value);
+    const Node *node = uniform_node(function, resolved_node(function, value));
     if (node->op != OP_CONSTANT)
         return false;
     if (type_width(node->type) <= WORD_BITS)
         return node->bits == ((uint64_t)constant & low_mask(type_width(node->type)));
-    return value_resolve(function, value) == constant_signed(function, node->type, constant);
+    return node == node_at(function, constant_signed(function, node->type, constant));
 }
 
 ValueRef constant_low_mask(Function *function, TypeRef type, unsigned count)
@@ -33,13 +39,44 @@ ValueRef constant_shifted(Function *function, TypeRef type, int64_t value, unsig
     return constant_words(function, type, words);
 }
 
+ValueRef constant_of_lanes(Function *function, TypeRef type, const ValueRef *lanes, uint32_t count)
+{
+    ValueRef common = NO_VALUE;
+    for (uint32_t i = 0; i < count; i++) {
+        if (node_at(function, lanes[i])->op != OP_CONSTANT)
+            continue;
+        if (common && common != lanes[i])
+            return node_create(function, OP_COMPOSE, type, lanes, count);
+        common = lanes[i];
+    }
+    return common ? constant_splat(function, type, common) : constant_undef(function, type);
+}
+
+ValueRef compute_splat(Builder *builder, ValueRef lane, TypeRef type)
+{
+    lane = value_resolve(builder->function, lane);
+    if (!type_is_vector(type))
+        return lane;
+    if (node_at(builder->function, lane)->op == OP_CONSTANT)
+        return constant_splat(builder->function, type, lane);
+    return build_node(builder, OP_SPLAT, type, &lane, 1);
+}
+
+ValueRef compute_scaled(Builder *builder, TypeRef type, int64_t factor)
+{
+    ValueRef constant = constant_signed(builder->function, type, factor);
+    return factor ? build_unary(builder, OP_VSCALE, constant) : constant;
+}
+
 /* NO_VALUE unless both operands are constants. A unary operation has its one operand twice. */
 static ValueRef fold(Function *function, Opcode op, TypeRef type, const Node *left,
                      const Node *right)
 {
+    left = uniform_node(function, left);
+    right = uniform_node(function, right);
     if (left->op != OP_CONSTANT || right->op != OP_CONSTANT)
         return NO_VALUE;
-    Operation operation = {.op = op, .type = type, .operand_type = left->type};
+    Operation operation = {.op = op, .type = type_lane(type), .operand_type = left->type};
     const uint64_t *operands[] = {constant_words_of(left), constant_words_of(right)};
     uint64_t result[WIDE_WORD_LIMIT];
     return fold_words(&operation, operands, result) ? constant_words(function, type, result)
@@ -71,7 +108,7 @@ static ValueRef simplify(Function *function, Opcode op, ValueRef left, ValueRef 
 {
     bool is_zero = value_equals(function, right, 0);
     if (op == OP_ULT && (is_zero || left == right))
-        return constant_bits(function, TYPE_I1, 0);
+        return constant_bits(function, type_with_lane(resolved_node(function, left)->type, TYPE_I1), 0);
     if (is_zero)
         return simplify_with_zero(op, left, right);
     if ((op == OP_SHL || op == OP_LSHR || op == OP_ASHR) && value_equals(function, left, 0))
@@ -88,11 +125,11 @@ ValueRef compute(Builder *builder, Opcode op, ValueRef left, ValueRef right)
     Function *function = builder->function;
     const Node *first = resolved_node(function, left);
     const Node *second = resolved_node(function, right);
-    TypeRef type = opcode_info[op].shape == SHAPE_TEST ? TYPE_I1 : first->type;
+    TypeRef type = opcode_info[op].shape == SHAPE_TEST ? type_with_lane(first->type, TYPE_I1) : first->type;
     ValueRef result = fold(function, op, type, first, second);
     if (result)
         return result;
-    if (first->op == OP_CONSTANT && opcode_swapped(op) != OP_NONE) {
+    if (uniform_node(function, first)->op == OP_CONSTANT && opcode_swapped(op) != OP_NONE) {
         ValueRef constant = left;
         left = right;
         right = constant;
@@ -124,7 +161,7 @@ ValueRef compute_unary(Builder *builder, Opcode op, ValueRef operand)
 ValueRef compute_negation(Builder *builder, ValueRef operand)
 {
     TypeRef type = resolved_node(builder->function, operand)->type;
-    return compute(builder, OP_SUB, constant_zero(builder->function, type), operand);
+    return compute(builder, OP_SUB, constant_bits(builder->function, type, 0), operand);
 }
 
 ValueRef compute_resize(Builder *builder, Opcode extension, ValueRef operand, TypeRef type)
@@ -132,7 +169,7 @@ ValueRef compute_resize(Builder *builder, Opcode extension, ValueRef operand, Ty
     const Node *node = resolved_node(builder->function, operand);
     if (node->type == type)
         return operand;
-    if (node->op == OP_CONSTANT && extension == OP_ANYEXT)
+    if (uniform_node(builder->function, node)->op == OP_CONSTANT && extension == OP_ANYEXT)
         extension = OP_ZEXT;
     bool narrows = type_width(type) < type_width(node->type);
     return compute_conversion(builder, narrows ? OP_TRUNC : extension, operand, type);
@@ -154,8 +191,9 @@ ValueRef compute_sign(Builder *builder, ValueRef operand)
 
 ValueRef compute_bits(Builder *builder, ValueRef operand)
 {
-    unsigned width = type_width(resolved_node(builder->function, operand)->type);
-    return compute_conversion(builder, OP_BITCAST, operand, type_integer(width));
+    TypeRef type = resolved_node(builder->function, operand)->type;
+    return compute_conversion(builder, OP_BITCAST, operand,
+                              type_with_lane(type, type_integer(type_width(type))));
 }
 
 ValueRef compute_negation_if(Builder *builder, ValueRef sign, ValueRef operand)

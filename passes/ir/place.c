@@ -1,5 +1,6 @@
 #include "passes/ir/place.h"
 
+#include "passes/ir/compute.h"
 #include "runtime/support/bits.h"
 
 MemoryPlace place_of(const Function *function, const Node *access)
@@ -19,6 +20,17 @@ MemoryPlace place_at(Builder *builder, MemoryPlace base, uint64_t offset)
     return (MemoryPlace){.address = build_offset(builder, base.address, (int64_t)offset),
                          .alignment = alignment_at(base.alignment, offset),
                          .is_volatile = base.is_volatile};
+}
+
+MemoryPlace place_at_size(Builder *builder, MemoryPlace base, Size offset)
+{
+    if (offset.scalable) {
+        TypeRef type = value_type(builder->function, base.address);
+        base.address = build_binary(builder, OP_ADD, base.address,
+                                    compute_scaled(builder, type, offset.scalable));
+        base.alignment = alignment_at(base.alignment, (uint64_t)offset.scalable);
+    }
+    return place_at(builder, base, (uint64_t)offset.fixed);
 }
 
 static void describe_access(Node *access, MemoryPlace place, Opcode resizing, TypeRef memory_type)

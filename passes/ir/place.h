@@ -15,6 +15,8 @@ MemoryPlace place_of(const Function *function, const Node *access);
 
 MemoryPlace place_at(Builder *builder, MemoryPlace base, uint64_t offset);
 
+MemoryPlace place_at_size(Builder *builder, MemoryPlace base, Size offset);
+
 /* What `offset` bytes past a multiple of `alignment` is sure to be a multiple of. */
 uint64_t alignment_at(uint64_t alignment, uint64_t offset);
 

@@ -62,6 +62,8 @@ static ValueRef intern_extended(Function *function, TypeRef type, uint64_t low, 
 
 ValueRef constant_bits(Function *function, TypeRef type, uint64_t bits)
 {
+    if (type_is_vector(type))
+        return constant_splat(function, type, constant_bits(function, type_lane(type), bits));
     if (is_wide(type))
         return intern_extended(function, type, bits, false);
     return intern_leaf(function, OP_CONSTANT, type,
@@ -70,12 +72,16 @@ ValueRef constant_bits(Function *function, TypeRef type, uint64_t bits)
 
 ValueRef constant_signed(Function *function, TypeRef type, int64_t value)
 {
+    if (type_is_vector(type))
+        return constant_splat(function, type, constant_signed(function, type_lane(type), value));
     return is_wide(type) ? intern_extended(function, type, (uint64_t)value, value < 0)
                          : constant_bits(function, type, (uint64_t)value);
 }
 
 ValueRef constant_words(Function *function, TypeRef type, const uint64_t *words)
 {
+    if (type_is_vector(type))
+        return constant_splat(function, type, constant_words(function, type_lane(type), words));
     if (!is_wide(type))
         return constant_bits(function, type, words[0]);
     uint64_t copy[WIDEST_WORD_COUNT];

@@ -4,8 +4,8 @@
 
 #include "runtime/ir/function.h"
 
-/* These belong to no block, and are interned: equal ones are the same value. A constant's type is
- * a scalar, and its bits are cut to that width (a pointer's are kept whole). */
+/* These belong to no block, and are interned: equal ones are the same value. A constant's bits are
+ * cut to its type's width (a pointer's are kept whole). At a vector type it is a splat. */
 ValueRef constant_bits(Function *function, TypeRef type, uint64_t bits);   /* zero-extended */
 ValueRef constant_signed(Function *function, TypeRef type, int64_t value); /* sign-extended */
 ValueRef constant_words(Function *function, TypeRef type, const uint64_t *words);

@@ -50,12 +50,10 @@ static uint32_t first_scalar_of(Lowering *lowering, TypeRef type, uint32_t index
     return first;
 }
 
-static TypeRef without_pointers(Lowering *lowering, TypeRef type, Location location)
+static TypeRef without_pointers(Lowering *lowering, TypeRef type)
 {
-    if (type_is_vector(type))
-        lowering_refuse_vectors(lowering, location);
     if (!type_is_aggregate(type))
-        return type_is_pointer(type) ? lowering->address_type : type;
+        return without_pointer(lowering, type);
     TypeRef lowered = map_get(&lowering->aggregates.lowered_types, type);
     if (lowered)
         return lowered;
@@ -63,7 +61,7 @@ static TypeRef without_pointers(Lowering *lowering, TypeRef type, Location locat
     TypeRef *members = ARENA_NEW(lowering->scratch, TypeRef, composite->member_count);
     bool differs = false;
     for (uint32_t i = 0; i < composite->member_count; i++) {
-        members[i] = without_pointers(lowering, composite->members[i], location);
+        members[i] = without_pointers(lowering, composite->members[i]);
         differs |= members[i] != composite->members[i];
     }
     if (!differs)
@@ -84,26 +82,27 @@ TypeRef lower_aggregate_type(Lowering *lowering, TypeRef type, Location location
                          "an aggregate value may have at most %d scalars; keep this one in memory "
                          "and copy it with llvm.memcpy",
                          AGGREGATE_SCALAR_LIMIT);
-    return without_pointers(lowering, type, location);
+    return without_pointers(lowering, type);
 }
 
 typedef struct Field {
     TypeRef type;
-    uint64_t offset;
+    Size offset;
 } Field;
 
 /* Yields the end of what it wrote. */
-static Field *list_fields(Lowering *lowering, TypeRef type, uint64_t offset, Field *fields)
+static Field *list_fields(Lowering *lowering, TypeRef type, Size offset, Field *fields)
 {
     if (!type_is_aggregate(type)) {
-        *fields = (Field){type_is_pointer(type) ? lowering->address_type : type, offset};
+        *fields = (Field){without_pointer(lowering, type), offset};
         return fields + 1;
     }
     uint32_t count = members_to_visit(lowering, type);
     for (uint32_t i = 0; i < count; i++) {
-        uint64_t start = (uint64_t)layout_member_offset(&lowering->module->layout, type, i).fixed;
+        Size start = layout_member_offset(&lowering->module->layout, type, i);
+        start = (Size){offset.fixed + start.fixed, offset.scalable + start.scalable};
         fields =
-            list_fields(lowering, type_member(types_of(lowering), type, i), offset + start, fields);
+            list_fields(lowering, type_member(types_of(lowering), type, i), start, fields);
     }
     return fields;
 }
@@ -111,7 +110,7 @@ static Field *list_fields(Lowering *lowering, TypeRef type, uint64_t offset, Fie
 static const Field *fields_of(Lowering *lowering, TypeRef type)
 {
     Field *fields = ARENA_NEW(lowering->scratch, Field, scalar_count(lowering, type));
-    list_fields(lowering, type, 0, fields);
+    list_fields(lowering, type, (Size){0}, fields);
     return fields;
 }
 
@@ -138,7 +137,7 @@ static ValueRef *constant_scalars(Lowering *lowering, const Node *constant, Loca
         if (constant->op == OP_BYTES)
             scalars[i] = constant_bits(function, TYPE_I8, (uint8_t)constant->bytes[i]);
         else if (constant->op == OP_ZERO)
-            scalars[i] = constant_zero(function, fields[i].type);
+            scalars[i] = constant_bits(function, fields[i].type, 0);
         else
             scalars[i] = constant_undef(function, fields[i].type);
     }
@@ -234,7 +233,7 @@ static ValueRef *split_load(Lowering *lowering, Builder *builder, const Node *no
     MemoryPlace place = place_of(lowering->function, node);
     uint32_t count = scalar_count(lowering, node->type);
     for (uint32_t i = 0; i < count; i++)
-        scalars[i] = place_load(builder, place_at(builder, place, fields[i].offset), OP_LOAD,
+        scalars[i] = place_load(builder, place_at_size(builder, place, fields[i].offset), OP_LOAD,
                                 fields[i].type, fields[i].type);
     return scalars;
 }
@@ -243,10 +242,8 @@ static void clear_memory(Lowering *lowering, Builder *builder, const Node *store
 {
     Function *function = lowering->function;
     Size size = layout_store_size(&lowering->module->layout, store->memory.type);
-    if (size.scalable)
-        lowering_refuse_vectors(lowering, store->location);
     ValueRef operands[] = {node_operand(function, store, 1), constant_zero(function, TYPE_I8),
-                           constant_signed(function, lowering->address_type, size.fixed)};
+                           size.scalable ? compute_scaled(builder, lowering->address_type, size.scalable) : constant_signed(function, lowering->address_type, size.fixed)};
     ValueRef fill = build_node(builder, OP_MEMSET, TYPE_VOID, operands, COUNT_OF(operands));
     node_at(function, fill)->flags = store->flags;
     node_at(function, fill)->memory.alignment_log2 = store->memory.alignment_log2;
@@ -266,7 +263,7 @@ static void split_store(Lowering *lowering, Builder *builder, const Node *node)
     MemoryPlace place = place_of(function, node);
     for (uint32_t i = 0; i < count; i++)
         if (place.is_volatile || node_at(function, scalars[i])->op != OP_UNDEF)
-            place_store(builder, place_at(builder, place, fields[i].offset), scalars[i],
+            place_store(builder, place_at_size(builder, place, fields[i].offset), scalars[i],
                         fields[i].type);
 }
 

@@ -22,9 +22,9 @@ static unsigned classes_in(uint64_t mask, const uint8_t *bits)
 static void find_bounds(Builder *builder, TypeRef float_type, ValueRef *bounds)
 {
     Function *function = builder->function;
-    TypeRef type = type_integer(type_width(float_type));
-    unsigned fraction = float_fraction_width(float_type);
-    bounds[ZEROS] = constant_zero(function, type);
+    TypeRef type = type_with_lane(float_type, type_integer(type_width(float_type)));
+    unsigned fraction = float_fraction_width(type_lane(float_type));
+    bounds[ZEROS] = constant_bits(function, type, 0);
     bounds[SUBNORMALS] = constant_bits(function, type, 1);
     bounds[NORMALS] = constant_shifted(function, type, 1, fraction);
     bounds[CLASS_COUNT] = constant_shifted(function, type, 1, type_width(type) - 1);
@@ -38,7 +38,7 @@ static void find_bounds(Builder *builder, TypeRef float_type, ValueRef *bounds)
 static ValueRef test_classes(Builder *builder, ValueRef magnitude, unsigned classes,
                              const ValueRef *bounds)
 {
-    ValueRef result = constant_zero(builder->function, TYPE_I1);
+    ValueRef result = constant_bits(builder->function, type_with_lane(value_type(builder->function, magnitude), TYPE_I1), 0);
     while (classes) {
         unsigned first = trailing_zeros(classes);
         unsigned end = first + trailing_zeros(~(classes >> first));

@@ -70,7 +70,7 @@ static bool lower_frexp(IntrinsicCall *call)
 {
     static const char *const names[] = {"frexpf", "frexp", "frexpf128"};
     TypeRef exponent_type = second_result_type(call);
-    if (!type_is_integer(exponent_type))
+    if (!type_is_integer(exponent_type) || type_is_vector(exponent_type))
         return false;
     ValueRef exponent = NO_VALUE;
     ValueRef fraction =
@@ -83,7 +83,7 @@ static bool lower_modf(IntrinsicCall *call)
 {
     static const char *const names[] = {"modff", "modf", "modff128"};
     TypeRef type = argument_type(call, 0);
-    if (second_result_type(call) != type)
+    if (second_result_type(call) != type || type_is_vector(type))
         return false;
     ValueRef integral = NO_VALUE;
     ValueRef fraction = call_with_output(call, names, library_type(type), &integral);

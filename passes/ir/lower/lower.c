@@ -9,11 +9,6 @@ static _Noreturn void refuse(const Lowering *lowering, Location location, const 
     diagnostics_fail(lowering->module->diagnostics, location, "%s not supported", what);
 }
 
-void lowering_refuse_vectors(const Lowering *lowering, Location location)
-{
-    refuse(lowering, location, "vector types are");
-}
-
 TypeRef integer_holding(const Subtarget *subtarget, unsigned width)
 {
     for (unsigned wider = type_width(TYPE_I8); wider <= type_width(TYPE_I128); wider *= 2)
@@ -32,9 +27,7 @@ static TypeRef lower_type(Lowering *lowering, TypeRef type, Location location)
 {
     if (type_is_aggregate(type))
         return lower_aggregate_type(lowering, type, location);
-    if (type_is_vector(type))
-        lowering_refuse_vectors(lowering, location);
-    return type_is_pointer(type) ? lowering->address_type : type;
+    return without_pointer(lowering, type);
 }
 
 static void lower_node(Lowering *lowering, ValueRef value);
@@ -65,7 +58,7 @@ static ValueRef lower_leaf(Lowering *lowering, const Node *leaf, Location locati
     case OP_CONSTANT:
         return constant_bits(function, type, leaf->bits);
     case OP_ZERO:
-        return constant_zero(function, type);
+        return constant_bits(function, type, 0);
     case OP_POISON:
         return constant_poison(function, type);
     default:
@@ -92,9 +85,12 @@ static void lower_constant_operands(Lowering *lowering, ValueRef value)
     for (uint32_t i = 0; i < node->operand_count; i++) {
         ValueRef operand = node_operand(function, node, i);
         const Node *constant = node_at(function, operand);
-        if (constant->block)
+        if (constant->block || constant->op == OP_PARAMETER || (node->op == OP_SHUFFLE && i == 2))
             continue;
-        if (constant->operand_count) {
+        ValueRef vector = type_is_vector(constant->type) ? lower_vector_constant(lowering, constant, without_pointer(lowering, constant->type)) : NO_VALUE;
+        if (vector) {
+            node_set_operand(function, node, i, vector);
+        } else if (constant->operand_count) {
             if (map_get(&lowering->aggregates.scalars_by_value, operand))
                 continue;
             Builder builder = builder_for_operand(function, value, i);
@@ -129,8 +125,8 @@ static void lower_access(Lowering *lowering, ValueRef value)
         refuse(lowering, node->location, "atomic operations are");
     if (type_is_aggregate(node->memory.type))
         lower_aggregate_node(lowering, value);
-    else if (type_is_pointer(node->memory.type))
-        node->memory.type = lowering->address_type;
+    else
+        node->memory.type = without_pointer(lowering, node->memory.type);
 }
 
 static void lower_node(Lowering *lowering, ValueRef value)
@@ -159,13 +155,20 @@ static void lower_node(Lowering *lowering, ValueRef value)
     case OP_STORE:
         lower_access(lowering, value);
         break;
+    case OP_EXTRACT_LANE:
+    case OP_INSERT_LANE:
+    case OP_EXTRACT_VECTOR:
+    case OP_INSERT_VECTOR:
+    case OP_SPLICE:
+        lower_lane_index(lowering, value);
+        break;
+    case OP_COMPOSE:
     case OP_PHI:
     case OP_SELECT:
     case OP_FREEZE:
         if (type_is_aggregate(node->type))
             lower_aggregate_node(lowering, value);
         break;
-    case OP_COMPOSE:
     case OP_INSERT_VALUE:
     case OP_EXTRACT_VALUE:
         lower_aggregate_node(lowering, value);
@@ -196,6 +199,8 @@ static void lower_node(Lowering *lowering, ValueRef value)
     case OP_RESUME:
         refuse(lowering, node->location, "exception handling is");
     default:
+        if (opcode_has(node->op, PROPERTY_DETAILED))
+            node->detail_type = without_pointer(lowering, node->detail_type);
         break;
     }
 }

@@ -33,7 +33,11 @@ typedef struct Lowering {
     Aggregates aggregates;
 } Lowering;
 
-_Noreturn void lowering_refuse_vectors(const Lowering *lowering, Location location);
+/* For a scalar or a vector. */
+static inline TypeRef without_pointer(const Lowering *lowering, TypeRef type)
+{
+    return type_is_pointer(type) ? type_with_lane(type, lowering->address_type) : type;
+}
 
 bool function_prefers_size(const Function *function);
 
@@ -48,6 +52,10 @@ void lower_aggregate_node(Lowering *lowering, ValueRef value);
 void lower_aggregate_operand(Lowering *lowering, ValueRef user, uint32_t index);
 /* Completes the phis, once every node has been lowered. */
 void finish_aggregates(Lowering *lowering);
+
+/* NO_VALUE if a lane has yet to be computed, as an address has. */
+ValueRef lower_vector_constant(Lowering *lowering, const Node *constant, TypeRef type);
+void lower_lane_index(Lowering *lowering, ValueRef value);
 
 void lower_class_test(Lowering *lowering, ValueRef value);
 /* Does nothing to a call of anything else. */
