@@ -54,6 +54,9 @@ static void both_integer_folders_agree(void **state)
         if (!fold_integer_handles(op) || (op == OP_BSWAP && width % 16))
             continue;
         Operation operation = integer_operation(op, width, 2 + (unsigned)(random_word(&seed) % 63));
+        bool only_narrows = strncmp(opcode_info[op].name, "trunc_", strlen("trunc_")) == 0;
+        if (only_narrows && type_width(operation.type) >= width)
+            continue;
         uint64_t values[4];
         uint64_t result = 0;
         for (unsigned i = 0; i < 4; i++)

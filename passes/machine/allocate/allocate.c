@@ -10,7 +10,7 @@ void allocate_registers(MachineFunction *machine, bool check, Arena *scratch)
     Allocator allocator = {.machine = machine, .tables = machine->tables, .arena = scratch};
     ARRAY_RESERVE(scratch, &allocator.intervals, 2 * (size_t)machine->virtual_classes.count);
     for (IntervalRef ref = 0; ref < machine->virtual_classes.count; ref++)
-        allocator.intervals.items[allocator.intervals.count++] = (Interval){.whole = ref};
+        ARRAY_PUSH(scratch, &allocator.intervals, (Interval){.whole = ref});
 
     number_instructions(&allocator);
     collect_references(&allocator);

@@ -111,7 +111,7 @@ void coalesce_copies(Allocator *allocator);
 void assign_registers(Allocator *allocator);
 
 /* split.c. The pieces are new intervals, at the end of the array. */
-void split_interval(Allocator *allocator, IntervalRef interval);
+void split_interval(Allocator *allocator, IntervalRef ref);
 /* Where a loop's pieces are loaded, for an edge into it from that block. */
 uint32_t exit_site(const Allocator *allocator, BlockRef block);
 

@@ -92,9 +92,8 @@ static void order_by_memory(const Task *earlier, Task *task, Members bit)
 {
     if (!(earlier->loads || earlier->stores) || !(task->loads || task->stores))
         return;
-    if (earlier->instruction.memory.is_volatile && task->instruction.memory.is_volatile)
-        task->after |= bit;
-    else if (earlier->stores && task->loads && may_overlap(earlier, task))
+    if ((earlier->instruction.memory.is_volatile && task->instruction.memory.is_volatile) ||
+        (earlier->stores && task->loads && may_overlap(earlier, task)))
         task->after |= bit;
     else if (task->stores && may_overlap(earlier, task))
         task->not_before |= bit;
