@@ -1,42 +1,8 @@
-/* Computes on constants, lane by lane if they are vectors. A uniform vector is an interned splat.
- */
+/* Computes on constants, lane by lane if they are vectors. */
+#include "passes/ir/compute.h"
 #include "passes/ir/normalise/normaliser.h"
 
 enum { FOLD_OPERAND_LIMIT = 4, FOLD_WORD_LIMIT = 2 };
-
-/* The constant in every lane that is defined, or NO_VALUE. */
-static ValueRef uniform_lane(Function *function, const Node *node)
-{
-    if (node->op == OP_ZERO)
-        return constant_bits(function, type_lane(node->type), 0);
-    if (node->op != OP_COMPOSE && node->op != OP_SPLAT)
-        return NO_VALUE;
-    ValueRef uniform = NO_VALUE;
-    for (uint32_t i = 0; i < node->operand_count; i++) {
-        ValueRef lane = node_operand(function, node, i);
-        if (lane == uniform || is_undefined(node_at(function, lane)))
-            continue;
-        if (uniform || node_at(function, lane)->op != OP_CONSTANT)
-            return NO_VALUE;
-        uniform = lane;
-    }
-    return uniform;
-}
-
-void intern_vector_constants(Normaliser *normaliser, Node *node)
-{
-    Function *function = normaliser->function;
-    /* The mask of a shuffle is no value. */
-    uint32_t count = node->op == OP_SHUFFLE ? 2 : node->operand_count;
-    for (uint32_t i = 0; i < count; i++) {
-        const Node *operand = operand_node(function, node, i);
-        if (!type_is_vector(operand->type) || operand->block || normaliser->options.keep_legal)
-            continue;
-        ValueRef lane = uniform_lane(function, operand);
-        if (lane)
-            node_set_operand(function, node, i, constant_splat(function, operand->type, lane));
-    }
-}
 
 static bool is_foldable_type(TypeRef type)
 {
@@ -75,15 +41,12 @@ static ValueRef fold_each_lane(Normaliser *normaliser, const View *root)
     Function *function = normaliser->function;
     uint32_t count = type_lanes(root->type);
     ValueRef *lanes = ARENA_NEW(normaliser->scratch, ValueRef, count);
-    bool is_uniform = true;
     for (uint32_t i = 0; i < count; i++) {
         lanes[i] = fold_lane(normaliser, root, i);
         if (!lanes[i])
             return NO_VALUE;
-        is_uniform &= lanes[i] == lanes[0];
     }
-    return is_uniform ? constant_splat(function, root->type, lanes[0])
-                      : node_create(function, OP_COMPOSE, root->type, lanes, count);
+    return constant_of_lanes(function, root->type, lanes, count);
 }
 
 ValueRef fold_constants(Normaliser *normaliser, const View *root)

@@ -242,10 +242,7 @@ static inline bool is_non_negative(const Normaliser *normaliser, ValueRef value)
 /* Whether the value is the extension (ZEXT or SEXT) of its low `width` bits. */
 bool fits_in(const Normaliser *normaliser, ValueRef value, Opcode extension, unsigned width);
 
-/* constants.c */
-/* Gives a node the one spelling of each uniform vector constant among its operands. */
-void intern_vector_constants(Normaliser *normaliser, Node *node);
-/* The constant that the root's constant operands make, or NO_VALUE. */
+/* constants.c: the constant that the root's constant operands make, or NO_VALUE. */
 ValueRef fold_constants(Normaliser *normaliser, const View *root);
 
 /* demanded.c: a value, simpler if possible, that agrees with `value` in the demanded bits. */

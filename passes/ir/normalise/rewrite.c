@@ -140,8 +140,7 @@ ValueRef make(Normaliser *normaliser, Recipe recipe)
 
 ValueRef make_integer(Normaliser *normaliser, TypeRef type, uint64_t bits)
 {
-    ValueRef lane = constant_bits(normaliser->function, type_lane(type), bits);
-    return type_is_vector(type) ? constant_splat(normaliser->function, type, lane) : lane;
+    return constant_bits(normaliser->function, type, bits);
 }
 
 ValueRef make_unary(Normaliser *normaliser, Opcode op, TypeRef type, ValueRef operand)

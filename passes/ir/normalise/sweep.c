@@ -210,7 +210,6 @@ static void sweep_block(Normaliser *normaliser, BlockRef block)
     normaliser->access_count = 0;
     EACH_NODE(value, normaliser->function, block) {
         normaliser->position = value;
-        intern_vector_constants(normaliser, node_at(normaliser->function, value));
         ValueRef result = settle(normaliser, value);
         if (result != value)
             substitute(normaliser, value, result);

@@ -3,13 +3,14 @@
 #include "passes/ir/optimise/loops.h"
 #include "passes/ir/optimise/optimise.h"
 
-/* Each hoisted value holds a register for the whole loop. */
+/* Each hoisted value holds a register for the whole loop. Vectors have their own. */
 enum { HOISTED_VALUE_LIMIT = 12 };
 
 typedef struct LoopState {
     BlockRef preheader;
     BlockRef latch;
-    uint32_t hoisted_count;
+    uint32_t scalar_count;
+    uint32_t vector_count;
 } LoopState;
 
 typedef struct Hoister {
@@ -22,7 +23,11 @@ typedef struct Hoister {
 static bool is_candidate(const Function *function, const Node *node)
 {
     if (!opcode_has(node->op, PROPERTY_PURE) || opcode_has(node->op, PROPERTY_MAY_TRAP) ||
-        node->type == TYPE_I1 || !type_is_integer(node->type) || node->op == OP_EXTRACT_VALUE)
+        node->op == OP_EXTRACT_VALUE)
+        return false;
+    if (type_is_vector(node->type))
+        return true;
+    if (node->type == TYPE_I1 || !type_is_integer(node->type))
         return false;
     return node->op != OP_ADD || operand_node(function, node, 1)->op != OP_CONSTANT;
 }
@@ -59,7 +64,8 @@ static bool hoist_one_level(Hoister *hoister, ValueRef value)
     if (!loop_is_innermost(hoister->cfg, loop) &&
         !(state->latch && cfg_dominates(hoister->cfg, node->block, state->latch)))
         return false;
-    if (!continues_chain(hoister, node, loop) && state->hoisted_count++ >= HOISTED_VALUE_LIMIT)
+    uint32_t *count = type_is_vector(node->type) ? &state->vector_count : &state->scalar_count;
+    if (!continues_chain(hoister, node, loop) && (*count)++ >= HOISTED_VALUE_LIMIT)
         return false;
     hoister->left_loop[value] = loop;
     node_unlink(function, value);
