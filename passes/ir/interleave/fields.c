@@ -1,5 +1,6 @@
 /* Asks the target about a group of fields, and builds its access. */
 #include "passes/ir/interleave/fields.h"
+#include "runtime/support/bits.h"
 #include "runtime/target/subtarget.h"
 
 bool is_plain_access(const Node *node, Opcode op)
@@ -61,16 +62,32 @@ static ValueRef build_access(Builder *builder, const Group *group, TypeRef type,
     return access;
 }
 
-void group_load(const Interleaver *interleaver, Group *group)
+static ValueRef offset_address(Builder *builder, ValueRef address, uint32_t offset)
+{
+    Function *function = builder->function;
+    TypeRef type = value_type(function, address);
+    if (!offset || !type_is_pointer(type))
+        return build_offset(builder, address, offset);
+    ValueRef operands[] = {address, constant_bits(function, TYPE_I32, offset)};
+    address = build_node(builder, OP_ELEMENT_ADDRESS, type, operands, COUNT_OF(operands));
+    node_at(function, address)->detail_type = TYPE_I8;
+    return address;
+}
+
+void group_load(const Interleaver *interleaver, Group *group, uint32_t first_lane)
 {
     Function *function = interleaver->function;
     Builder builder = builder_before(function, group->access);
     TypeRef type = accessed_type(interleaver, group);
     const TypeRef members[GREATEST_FACTOR] = {type, type, type, type};
     ValueRef address = node_operand(function, node_at(function, group->access), 0);
+    uint32_t offset = first_lane * type_width(type) / 8;
+    address = offset_address(&builder, address, offset);
     ValueRef load = build_access(
         &builder, group, type_struct(&function->module->types, members, group->factor, false),
         &address, type);
+    MemoryAccess *memory = &node_at(function, load)->memory;
+    memory->alignment_log2 = (uint8_t)MINIMUM(memory->alignment_log2, trailing_zeros(offset));
     Opcode cast = type_is_pointer(group->field_type) ? OP_INTTOPTR : OP_BITCAST;
     for (uint32_t i = 0; i < group->factor; i++)
         group->fields[i] = build_conversion(&builder, cast, build_extract_value(&builder, load, i),

@@ -24,8 +24,8 @@ typedef struct Group {
 /* fields.c */
 bool is_plain_access(const Node *node, Opcode op);
 bool group_is_covered(const Interleaver *interleaver, const Group *group);
-/* Fills in the fields. The wide load is left to die. */
-void group_load(const Interleaver *interleaver, Group *group);
+/* Fills in the fields, from that lane of the wide load on, which is left to die. */
+void group_load(const Interleaver *interleaver, Group *group, uint32_t first_lane);
 /* Takes the place of the wide store. */
 void group_store(const Interleaver *interleaver, const Group *group);
 

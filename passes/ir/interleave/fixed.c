@@ -55,18 +55,67 @@ static int32_t field_taken(const Function *function, const Group *group, const N
     return start == NO_START ? 0 : start < (int32_t)group->factor ? start : NO_START;
 }
 
+/* How many lanes the load lacks of the whole group. */
+static uint32_t shortfall(const Function *function, const Group *group)
+{
+    uint32_t whole = group->factor * type_lanes(group->field_type);
+    return whole - MINIMUM(whole, type_lanes(value_type(function, group->access)));
+}
+
+static Group half_of(const Group *group)
+{
+    Group half = *group;
+    half.field_type =
+        type_vector(type_lane(group->field_type), type_lanes(group->field_type) / 2, false);
+    return half;
+}
+
+static bool is_loadable(const Interleaver *interleaver, const Group *group)
+{
+    if (!shortfall(interleaver->function, group))
+        return group_is_covered(interleaver, group);
+    Group half = half_of(group);
+    return type_lanes(group->field_type) % 2 == 0 && group_is_covered(interleaver, &half);
+}
+
+/* A load that stops short of its last unused fields is read as two halves, of which the second
+ * starts early enough to end where the load does. */
+static void load_overlapping(const Interleaver *interleaver, Group *group)
+{
+    Function *function = interleaver->function;
+    uint32_t count = type_lanes(group->field_type);
+    uint32_t missing = shortfall(function, group);
+    Group lower = half_of(group);
+    Group upper = lower;
+    group_load(interleaver, &lower, 0);
+    group_load(interleaver, &upper, group->factor * count / 2 - missing);
+    int32_t *lanes = ARENA_NEW(interleaver->scratch, int32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        lanes[i] = (int32_t)i;
+    Builder builder = builder_before(function, group->access);
+    for (uint32_t i = 0; i + missing < group->factor; i++) {
+        ValueRef operands[] = {lower.fields[i], upper.fields[i + missing],
+                               shuffle_mask_create(function, lanes, count)};
+        group->fields[i] =
+            build_node(&builder, OP_SHUFFLE, group->field_type, operands, COUNT_OF(operands));
+    }
+}
+
+static bool takes_loaded_field(const Function *function, const Group *group, ValueRef user)
+{
+    int32_t field = field_taken(function, group, node_at(function, user));
+    return field != NO_START && (uint32_t)field + shortfall(function, group) < group->factor;
+}
+
 static bool find_factor(const Interleaver *interleaver, Group *group, const Use *uses,
                         uint32_t count)
 {
     const Function *function = interleaver->function;
-    uint32_t room = type_lanes(value_type(function, group->access)) / type_lanes(group->field_type);
-    for (group->factor = LEAST_FACTOR; group->factor <= MINIMUM(room, GREATEST_FACTOR);
-         group->factor++) {
+    for (group->factor = LEAST_FACTOR; group->factor <= GREATEST_FACTOR; group->factor++) {
         uint32_t fitting = 0;
-        while (fitting < count &&
-               field_taken(function, group, node_at(function, uses[fitting].user)) != NO_START)
+        while (fitting < count && takes_loaded_field(function, group, uses[fitting].user))
             fitting++;
-        if (fitting == count && group_is_covered(interleaver, group))
+        if (fitting == count && is_loadable(interleaver, group))
             return true;
     }
     return false;
@@ -97,7 +146,10 @@ static bool combine_load(const Interleaver *interleaver, const Use *uses, uint32
     if (!group.field_type || node_at(function, group.access)->use_count != count ||
         !find_factor(interleaver, &group, uses, count))
         return false;
-    group_load(interleaver, &group);
+    if (shortfall(function, &group))
+        load_overlapping(interleaver, &group);
+    else
+        group_load(interleaver, &group, 0);
     for (uint32_t i = 0; i < count; i++)
         redirect(function, &group, uses[i].user);
     return true;

@@ -88,7 +88,7 @@ static bool combine_three_loaded(const Interleaver *interleaver, ValueRef reload
     }
     if (!is_whole_group(interleaver, &group))
         return false;
-    group_load(interleaver, &group);
+    group_load(interleaver, &group, 0);
     Builder builder = builder_before(function, reload);
     node_replace(function, reload,
                  build_node(&builder, OP_COMPOSE, node->type, group.fields, ODD_FACTOR));
@@ -115,7 +115,7 @@ bool combine_scalable_loads(const Interleaver *interleaver, const IndexArray *de
             continue;
         uint64_t key = (uint64_t)run.load * (GREATEST_FACTOR + 1) + run.stride;
         if (!map_get(&known, key)) {
-            group_load(interleaver, &group);
+            group_load(interleaver, &group, 0);
             groups[count++] = group;
             map_set(interleaver->scratch, &known, key, count);
         }

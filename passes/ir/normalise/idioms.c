@@ -121,37 +121,59 @@ ValueRef match_rounding(Normaliser *normaliser, const View *root)
                         make_binary(normaliser, OP_LSHR_ROUND, value, shift.right));
 }
 
-/* The saturating truncation that a clamp to `width` bits amounts to, and of what; or OP_NONE. */
-static Opcode read_clamp(const Normaliser *normaliser, ValueRef *value, unsigned width)
+/* A value between constant bounds, where it has them. */
+typedef struct Clamp {
+    ValueRef value;
+    uint64_t lower;
+    uint64_t upper;
+    bool has_lower;
+    bool has_upper;
+    bool is_unsigned;
+} Clamp;
+
+static Clamp read_clamp(const Normaliser *normaliser, ValueRef value)
 {
-    uint64_t lower = 0;
-    uint64_t upper = 0;
-    bool has_lower = false;
-    bool has_upper = false;
-    for (;;) {
-        View view = view_of(normaliser, *value);
-        if (!has_lower && has_form(&view, OP_SMAX)) {
-            has_lower = true;
-            lower = view.constant;
-        } else if (!has_upper && (has_form(&view, OP_SMIN) || has_form(&view, OP_UMIN))) {
-            has_upper = true;
-            upper = view.constant;
+    Clamp clamp = {.value = value};
+    while (!clamp.is_unsigned) {
+        View view = view_of(normaliser, clamp.value);
+        if (!clamp.has_lower && has_form(&view, OP_SMAX)) {
+            clamp.has_lower = true;
+            clamp.lower = view.constant;
+        } else if (!clamp.has_upper && (has_form(&view, OP_SMIN) || has_form(&view, OP_UMIN))) {
+            clamp.has_upper = true;
+            clamp.upper = view.constant;
         } else {
             break;
         }
-        *value = view.left;
-        if (view.op == OP_UMIN && !is_non_negative(normaliser, view.left))
-            return !lower && upper == low_mask(width) ? OP_TRUNC_USAT : OP_NONE;
+        clamp.value = view.left;
+        clamp.is_unsigned = view.op == OP_UMIN && !is_non_negative(normaliser, view.left);
     }
-    if (!has_upper && has_lower && !lower && fits_in(normaliser, *value, OP_SEXT, width + 1))
-        return OP_TRUNC_SUSAT;
-    if (upper == low_mask(width) && !lower && is_non_negative(normaliser, *value))
+    return clamp;
+}
+
+/* The saturating truncation that the root amounts to, or OP_NONE. A bound may be missing where the
+ * facts, or the root's flags, say that it is never passed. */
+static Opcode saturation_of(const Normaliser *normaliser, const View *root, const Clamp *clamp)
+{
+    unsigned width = type_width(root->type);
+    uint64_t greatest = low_mask(width);
+    if (!clamp->has_lower && !clamp->has_upper)
+        return OP_NONE;
+    if (!clamp->lower && clamp->upper == greatest &&
+        (clamp->is_unsigned || is_non_negative(normaliser, clamp->value)))
         return OP_TRUNC_USAT;
-    if (upper == low_mask(width) && !lower && has_lower)
+    if (clamp->is_unsigned)
+        return OP_NONE;
+    bool fits = root->node->flags & FLAG_NUW || fits_in(normaliser, root->left, OP_ZEXT, width);
+    if ((clamp->has_lower ? !clamp->lower : fits) &&
+        (clamp->has_upper ? clamp->upper == greatest : fits))
         return OP_TRUNC_SUSAT;
-    bool is_signed_range =
-        upper == low_mask(width - 1) && lower == (~upper & type_mask(type_of(normaliser, *value)));
-    return is_signed_range ? OP_TRUNC_SSAT : OP_NONE;
+    uint64_t least = ~(greatest >> 1) & type_mask(type_of(normaliser, root->left));
+    fits = root->node->flags & FLAG_NSW || fits_in(normaliser, root->left, OP_SEXT, width);
+    if ((clamp->has_lower ? clamp->lower == least : fits) &&
+        (clamp->has_upper ? clamp->upper == greatest >> 1 : fits))
+        return OP_TRUNC_SSAT;
+    return OP_NONE;
 }
 
 static ValueRef saturate_sum(Normaliser *normaliser, const View *root, Opcode clamp, ValueRef value)
@@ -197,9 +219,50 @@ ValueRef match_saturation(Normaliser *normaliser, const View *root)
     if (root->op != OP_TRUNC || !type_is_word(type_of(normaliser, value)) ||
         !is_subword_width(width) || !is_power_of_two(type_width(type_of(normaliser, value))))
         return NO_VALUE;
-    Opcode clamp = read_clamp(normaliser, &value, width);
-    if (clamp == OP_NONE)
+    Clamp clamp = read_clamp(normaliser, value);
+    Opcode op = saturation_of(normaliser, root, &clamp);
+    if (op == OP_NONE)
         return NO_VALUE;
-    ValueRef result = saturate_sum(normaliser, root, clamp, value);
-    return result ? result : saturate(normaliser, root, clamp, value);
+    ValueRef result = saturate_sum(normaliser, root, op, clamp.value);
+    return result ? result : saturate(normaliser, root, op, clamp.value);
+}
+
+static Opcode signed_extension_for(Opcode op)
+{
+    if (op == OP_ZEXT_LOWER || op == OP_ZEXT_UPPER)
+        return op == OP_ZEXT_LOWER ? OP_SEXT_LOWER : OP_SEXT_UPPER;
+    return op == OP_ZEXT ? OP_SEXT : OP_NONE;
+}
+
+/* `value`, spelt as the same kind of extension as `model` if it can be; or NO_VALUE. */
+static ValueRef extend_alike(Normaliser *normaliser, const View *value, const View *model)
+{
+    bool is_signed =
+        model->op == OP_SEXT || model->op == OP_SEXT_LOWER || model->op == OP_SEXT_UPPER;
+    if (is_signed && signed_extension_for(value->op) != OP_NONE && value->is_spare &&
+        normaliser->options.keep_legal && is_non_negative(normaliser, value->left))
+        return make_unary(normaliser, signed_extension_for(value->op), value->type, value->left);
+    TypeRef half = type_resized(value->type, type_width(value->type) / 2);
+    if (value->op != OP_SPLAT || !value->node->block || !is_before_legalisation(normaliser) ||
+        (model->op != OP_SEXT && model->op != OP_ZEXT) || !fills_registers(normaliser, half) ||
+        type_width(type_of(normaliser, model->left)) > type_width(half) ||
+        !fits_in(normaliser, value->value, model->op, type_width(half)))
+        return NO_VALUE;
+    ValueRef lane = make_resize(normaliser, OP_ZEXT, value->left, type_lane(half));
+    return make_unary(normaliser, model->op, value->type,
+                      make_unary(normaliser, OP_SPLAT, half, lane));
+}
+
+/* A widening multiply needs both of its operands extended, and in the same way. */
+ValueRef match_widening(Normaliser *normaliser, const View *root)
+{
+    if (root->op != OP_MUL)
+        return NO_VALUE;
+    View left = view_of(normaliser, root->left);
+    View right = view_of(normaliser, root->right);
+    ValueRef extended = extend_alike(normaliser, &left, &right);
+    if (extended)
+        return become_binary(normaliser, root, OP_MUL, root->right, extended);
+    extended = extend_alike(normaliser, &right, &left);
+    return extended ? become_binary(normaliser, root, OP_MUL, root->left, extended) : NO_VALUE;
 }

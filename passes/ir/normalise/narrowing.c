@@ -114,6 +114,12 @@ static Form narrow_form(const Normaliser *normaliser, const View *view, TypeRef 
     }
 }
 
+typedef struct Lanes {
+    TypeRef type;
+    /* A right shift is to be truncated anyway, which an instruction can do on the way. */
+    bool absorbs_shifts;
+} Lanes;
+
 /* Whether truncating it takes no more than it took to make. */
 static bool truncates_freely(const View *view)
 {
@@ -123,10 +129,11 @@ static bool truncates_freely(const View *view)
 
 /* How many truncations it takes to have the value in `type`: at most one, of the value itself. */
 // NOLINTNEXTLINE(misc-no-recursion): DEPTH_LIMIT bounds it
-static unsigned count_truncations(const Normaliser *normaliser, ValueRef value, TypeRef type,
+static unsigned count_truncations(const Normaliser *normaliser, ValueRef value, Lanes lanes,
                                   unsigned depth, Form *form)
 {
     View view = view_of(normaliser, value);
+    TypeRef type = lanes.type;
     *form = (Form){.op = OP_NONE};
     if (truncates_freely(&view))
         return view.op != OP_SPLAT && view.op != OP_COMPOSE &&
@@ -135,27 +142,30 @@ static unsigned count_truncations(const Normaliser *normaliser, ValueRef value, 
         return 1;
     Form found = narrow_form(normaliser, &view, type);
     if (found.op == OP_NONE)
-        return 1;
-    unsigned count = count_truncations(normaliser, found.left, type, depth + 1, form);
+        return !(lanes.absorbs_shifts && has_form(&view, OP_LSHR) &&
+                 view.constant <= type_width(type) &&
+                 type_width(view.type) == 2 * type_width(type));
+    unsigned count = count_truncations(normaliser, found.left, lanes, depth + 1, form);
     if (found.right)
-        count += count_truncations(normaliser, found.right, type, depth + 1, form);
+        count += count_truncations(normaliser, found.right, lanes, depth + 1, form);
     *form = count > 1 ? (Form){.op = OP_NONE} : found;
     return MINIMUM(count, 1U);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static ValueRef make_narrow(Normaliser *normaliser, ValueRef value, TypeRef type, unsigned depth)
+static ValueRef make_narrow(Normaliser *normaliser, ValueRef value, Lanes lanes, unsigned depth)
 {
     Form form;
-    count_truncations(normaliser, value, type, depth, &form);
+    count_truncations(normaliser, value, lanes, depth, &form);
     View view = view_of(normaliser, value);
+    TypeRef type = lanes.type;
     if (view.op == OP_SPLAT)
         return make_unary(normaliser, OP_SPLAT, type,
                           make_resize(normaliser, OP_ZEXT, view.left, type_lane(type)));
     if (form.op == OP_NONE)
         return make_resize(normaliser, OP_ZEXT, value, type);
-    ValueRef left = make_narrow(normaliser, form.left, type, depth + 1);
-    ValueRef right = form.right ? make_narrow(normaliser, form.right, type, depth + 1) : NO_VALUE;
+    ValueRef left = make_narrow(normaliser, form.left, lanes, depth + 1);
+    ValueRef right = form.right ? make_narrow(normaliser, form.right, lanes, depth + 1) : NO_VALUE;
     return make(normaliser, (Recipe){.op = form.op, .type = type, .operands = {left, right}});
 }
 
@@ -176,15 +186,16 @@ ValueRef narrow_truncated(Normaliser *normaliser, const View *root)
     if (root->op != OP_TRUNC || !type_is_word(type_of(normaliser, root->left)) ||
         normaliser->options.keep_legal)
         return NO_VALUE;
+    Lanes lanes = {.type = root->type, .absorbs_shifts = true};
     View wide = view_of(normaliser, root->left);
     Form form;
-    count_truncations(normaliser, root->left, root->type, 0, &form);
+    count_truncations(normaliser, root->left, lanes, 0, &form);
     if (form.op == OP_NONE || !wide.is_spare)
         return NO_VALUE;
     bool is_idiom = form.op != wide.op && !is_plain_arithmetic(form.op);
     if (normaliser->options.subtarget ? !is_worth_reaching(normaliser, root->type) : !is_idiom)
         return NO_VALUE;
-    return make_narrow(normaliser, root->left, root->type, 0);
+    return make_narrow(normaliser, root->left, lanes, 0);
 }
 
 /* What fits in half its lanes' width is computed there and extended, so extensions move outwards.
@@ -196,7 +207,7 @@ ValueRef narrow_extended(Normaliser *normaliser, const View *root)
     if (opcode_info[root->op].shape != SHAPE_INTEGER || !is_worth_reaching(normaliser, half))
         return NO_VALUE;
     Form form;
-    if (count_truncations(normaliser, root->value, half, 0, &form))
+    if (count_truncations(normaliser, root->value, (Lanes){.type = half}, 0, &form))
         return NO_VALUE;
     record_facts(normaliser, root->value);
     bool is_unsigned = form.op == OP_SABD || form.op == OP_UAVG || form.op == OP_UAVG_ROUND ||
@@ -206,7 +217,7 @@ ValueRef narrow_extended(Normaliser *normaliser, const View *root)
         !(is_average && (root->op == OP_ASHR || root->op == OP_ASHR_ROUND)))
         return NO_VALUE;
     return become_unary(normaliser, root, is_unsigned ? OP_ZEXT : OP_SEXT,
-                        make_narrow(normaliser, root->value, half, 0));
+                        make_narrow(normaliser, root->value, (Lanes){.type = half}, 0));
 }
 
 ValueRef narrow_comparison(Normaliser *normaliser, const View *root)
@@ -218,8 +229,8 @@ ValueRef narrow_comparison(Normaliser *normaliser, const View *root)
     TypeRef half = type_resized(type, width);
     Form form;
     if (!is_worth_reaching(normaliser, half) ||
-        count_truncations(normaliser, root->left, half, 1, &form) ||
-        count_truncations(normaliser, root->right, half, 1, &form))
+        count_truncations(normaliser, root->left, (Lanes){.type = half}, 1, &form) ||
+        count_truncations(normaliser, root->right, (Lanes){.type = half}, 1, &form))
         return NO_VALUE;
     Opcode op = root->op;
     if (fits_in(normaliser, root->left, OP_ZEXT, width) &&
@@ -228,6 +239,7 @@ ValueRef narrow_comparison(Normaliser *normaliser, const View *root)
     else if (!fits_in(normaliser, root->left, OP_SEXT, width) ||
              !fits_in(normaliser, root->right, OP_SEXT, width))
         return NO_VALUE;
-    ValueRef left = make_narrow(normaliser, root->left, half, 1);
-    return become_binary(normaliser, root, op, left, make_narrow(normaliser, root->right, half, 1));
+    ValueRef left = make_narrow(normaliser, root->left, (Lanes){.type = half}, 1);
+    return become_binary(normaliser, root, op, left,
+                         make_narrow(normaliser, root->right, (Lanes){.type = half}, 1));
 }

@@ -291,11 +291,11 @@ Rule simplify_float;                                                     /* floa
 Rule simplify_load, simplify_store;                                      /* memory.c */
 Rule simplify_shuffle, simplify_splat, simplify_extract_lane, simplify_insert_lane, /* lanes.c */
     simplify_piece, simplify_reverse;
-Rule simplify_bit_select;                                  /* select.c */
-Rule simplify_vector_cast;                                 /* constants.c */
-Rule absorb_into_vscale;                                   /* scalable.c */
-Rule extract_last_lane;                                    /* scalable.c */
-Rule narrow_truncated, narrow_extended, narrow_comparison; /* narrowing.c */
-Rule match_saturation, match_difference, match_rounding;   /* idioms.c */
+Rule simplify_bit_select;                                                /* select.c */
+Rule simplify_vector_cast;                                               /* constants.c */
+Rule absorb_into_vscale;                                                 /* scalable.c */
+Rule extract_last_lane;                                                  /* scalable.c */
+Rule narrow_truncated, narrow_extended, narrow_comparison;               /* narrowing.c */
+Rule match_saturation, match_difference, match_rounding, match_widening; /* idioms.c */
 
 #endif

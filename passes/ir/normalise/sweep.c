@@ -118,7 +118,8 @@ static Rule *const general_rules[OPCODE_COUNT] = {
 static ValueRef apply_vector_rules(Normaliser *normaliser, const View *root)
 {
     static Rule *const rules[] = {match_difference, match_saturation,  narrow_truncated,
-                                  narrow_extended,  narrow_comparison, match_rounding};
+                                  narrow_extended,  narrow_comparison, match_rounding,
+                                  match_widening};
     ValueRef result = NO_VALUE;
     for (size_t i = 0; i < COUNT_OF(rules) && !result; i++) {
         normaliser->is_refused = false;
