@@ -257,6 +257,10 @@ static void check_property(Checker *checker, const Statement *statement, Convent
 {
     if (statement_is(statement, "preserved"))
         convention->preserved = expect_declared_list(checker, NAMES_OF_REGISTERS, statement);
+    else if (statement_is(statement, "if_scalable"))
+        convention->if_scalable = expect_text(checker, expect_one_argument(checker, statement));
+    else if (statement_is(statement, "directive"))
+        convention->directive = expect_text(checker, expect_one_argument(checker, statement));
     else if (statement_is(statement, "stack_slot"))
         convention->stack_slot = expect_power_of_two(checker, statement);
     else if (statement_is(statement, "alignment_limit"))

@@ -137,6 +137,18 @@ static void check_tie(Scope *scope, const Statement *statement)
     operand->info.tied_to = (uint8_t)(1 + scope_number(scope, result));
 }
 
+static uint16_t check_prefix(Checker *checker, const Statement *statement)
+{
+    const Term *name = expect_one_argument(checker, statement);
+    uint32_t row = expect_declared(checker, NAMES_OF_INSTRUCTIONS, name);
+    const Instruction *known = &checker->instructions.items[row];
+    if (known->result_count != 1 || checker->rows->instructions.items[row].operands.count != 2 ||
+        known->operands[0].info.kind != OPERAND_CLASS ||
+        known->operands[1].info.kind != OPERAND_CLASS)
+        CHECK_FAIL(checker, name, "a prefix copies one register to another");
+    return (uint16_t)row;
+}
+
 static void check_line(Declaration *declaration, const Statement *line)
 {
     Scope *scope = &declaration->scope;
@@ -154,6 +166,8 @@ static void check_line(Declaration *declaration, const Statement *line)
             (uint16_t)expect_number(checker, expect_one_argument(checker, line), 0, SIZE_LIMIT);
     else if (statement_is(line, "tie"))
         check_tie(scope, line);
+    else if (statement_is(line, "prefix"))
+        info->prefix = check_prefix(checker, line);
     else if (statement_is(line, "early"))
         expect_result(scope, expect_one_argument(checker, line))->info.is_early = true;
     else if (statement_is(line, "clobbers") && !info->form_of)

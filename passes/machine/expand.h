@@ -17,6 +17,9 @@ void expand_jump(Expander *expander, InstructionArray *out, BlockRef target);
 void expand_with_constant(Expander *expander, InstructionArray *out, Opcode op, Register to,
                           Register from, int64_t constant);
 
+/* `to = base + offset`. */
+void expand_address(Expander *expander, InstructionArray *out, Register to, SlotAddress address);
+
 /* A register of the class, to or from `base + offset`. */
 void expand_store(Expander *expander, InstructionArray *out, ClassRef class_ref, Register from,
                   SlotAddress address);

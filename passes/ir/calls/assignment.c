@@ -46,6 +46,19 @@ static void choose_variadic(Convention *convention)
     }
 }
 
+/* Recursion is as deep as the type. */
+static bool has_scalable_member(const TypeTable *types, TypeRef type)
+{
+    if (type_kind(type) < KIND_STRUCT)
+        return type_is_scalable(type);
+    const CompositeType *composite = type_composite(types, type);
+    for (uint32_t i = 0; i < composite->member_count; i++) {
+        if (has_scalable_member(types, composite->members[i]))
+            return true;
+    }
+    return false;
+}
+
 Convention convention_for(Module *module, const Subtarget *subtarget, const Signature *signature,
                           Location location, Arena *arena)
 {
@@ -53,6 +66,8 @@ Convention convention_for(Module *module, const Subtarget *subtarget, const Sign
         .module = module, .subtarget = subtarget, .arena = arena, .location = location};
     const char *name = signature->convention ? module_string(module, signature->convention) : "ccc";
     choose_convention(&convention, name);
+    if (convention.info->if_scalable && has_scalable_member(&module->types, signature->type))
+        choose_convention(&convention, convention.info->if_scalable);
     if (type_composite(&module->types, signature->type)->variadic) {
         choose_variadic(&convention);
         if (convention.variadic && convention.variadic->like) {

@@ -126,6 +126,15 @@ static void count_scalable_bytes(Lowering *lowering, ValueRef value, int64_t siz
     node->memory.type = TYPE_I8;
 }
 
+/* The frame reaches a scalable offset in short steps, and cannot round one up. */
+static bool suits_scalable_area(const Lowering *lowering, uint64_t size, uint64_t count,
+                                uint64_t alignment)
+{
+    enum { LARGEST_SLOT = 1024 };
+    int64_t most = subtarget_setting(lowering->subtarget, SETTING_STACK_ALIGNMENT)->number;
+    return count && count <= LARGEST_SLOT / size && alignment <= (uint64_t)most;
+}
+
 void lower_alloca(Lowering *lowering, ValueRef value)
 {
     Function *function = lowering->function;
@@ -134,13 +143,14 @@ void lower_alloca(Lowering *lowering, ValueRef value)
     Size each = layout_size(layout, node->memory.type);
     uint64_t size = (uint64_t)(each.fixed + each.scalable);
     uint64_t count = 0;
+    uint64_t alignment = UINT64_C(1) << node->memory.alignment_log2;
     if (node->block != ENTRY_BLOCK ||
-        !value_is_constant(function, node_operand(function, node, 0), &count)) {
+        !value_is_constant(function, node_operand(function, node, 0), &count) ||
+        (each.scalable && !suits_scalable_area(lowering, size, count, alignment))) {
         if (each.scalable)
             count_scalable_bytes(lowering, value, each.scalable);
         return;
     }
-    uint64_t alignment = UINT64_C(1) << node->memory.alignment_log2;
     if ((size && count > low_mask(layout->pointer_width - 1) / size) || alignment > INT32_MAX)
         diagnostics_fail(lowering->module->diagnostics, node->location,
                          "this allocation is too large for the stack");

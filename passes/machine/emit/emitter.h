@@ -35,6 +35,7 @@ typedef struct SymbolState {
     String spelling; /* empty until the file mentions it */
     bool is_defined; /* of a label */
     bool is_retained;
+    bool is_marked;  /* with its convention's directive */
     Section section; /* of a variable, once it has been chosen */
 } SymbolState;
 

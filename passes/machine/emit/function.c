@@ -112,6 +112,30 @@ static void put_pool(const FunctionWriter *writer, const MachineBlock *pool)
         put_alignment(writer->emitter, step);
 }
 
+static void mark_convention(const FunctionWriter *writer, SymbolRef symbol, uint32_t convention)
+{
+    const char *directive = writer->machine->tables->conventions.items[convention].directive;
+    if (!directive || symbol_state(writer->emitter, symbol)->is_marked)
+        return;
+    symbol_state(writer->emitter, symbol)->is_marked = true;
+    put_symbol_directive(writer->emitter, directive, symbol);
+    text_put_char(writer->out, '\n');
+}
+
+static void mark_callees(const FunctionWriter *writer, const MachineBlock *block)
+{
+    ARRAY_EACH(MachineInstruction, instruction, &block->instructions) {
+        Opcode effect = machine_effect(writer->machine, instruction);
+        if ((effect != OP_CALL && effect != OP_TAIL_CALL) || !instruction->placement)
+            continue;
+        EACH_OPERAND(operand, instruction) {
+            if (operand->kind == MACHINE_SYMBOL)
+                mark_convention(writer, operand->address.symbol,
+                                instruction->placement->convention);
+        }
+    }
+}
+
 static void put_instructions(const FunctionWriter *writer, const MachineBlock *block)
 {
     Text *out = writer->out;
@@ -225,8 +249,10 @@ void emit_function(Emitter *emitter, const MachineFunction *machine)
     text_put(emitter->out, ", .-");
     put_symbol(emitter, symbol);
     text_put_char(emitter->out, '\n');
+    mark_convention(&writer, symbol, machine->source->frame.convention);
 
     ARRAY_EACH(BlockRef, block, &machine->order) {
+        mark_callees(&writer, machine_block(machine, *block));
         const BlockList *table = machine_block(machine, *block)->table;
         if (table && !symbol_state(emitter, table->table)->is_defined)
             put_jump_table(&writer, table);

@@ -122,19 +122,57 @@ static FrameOperands list_operands(const ListSave *list, RegisterAccess access)
         .registers = list->registers.items, .count = list->registers.count, .access = access};
 }
 
-static void put_enter(Writer *writer)
+static SlotAddress scalable_address(const Frame *frame, int64_t offset)
+{
+    return (SlotAddress){frame->stack_pointer, {.scalable = offset}};
+}
+
+static void open_scalable_area(Writer *writer)
+{
+    const Frame *frame = writer->frame;
+    expand_address(writer->expander, &writer->out, frame->stack_pointer,
+                   scalable_address(frame, -frame->scalable_size));
+    ARRAY_EACH(ScalableSave, save, &frame->scalable_saves)
+        expand_store(writer->expander, &writer->out, save->class_ref, save->reg,
+                     scalable_address(frame, save->offset));
+}
+
+/* From anywhere in the body of the function, leaves the stack pointer at `saved_depth`. */
+static void close_scalable_area(Writer *writer)
+{
+    const Frame *frame = writer->frame;
+    if (frame->is_dynamic || frame_realigns(frame)) {
+        /* In two steps, the stack pointer would stand for a moment above what has been saved. */
+        SlotAddress area = {frame->frame_pointer,
+                            {.fixed = frame->pointer_depth - frame->saved_depth,
+                             .scalable = -frame->scalable_size}};
+        expand_address(writer->expander, &writer->out, scratch_register(frame), area);
+        put_sum(writer, frame->stack_pointer, frame->scratch, 0);
+    } else {
+        move_stack(writer, frame->depth, frame->saved_depth);
+    }
+    ARRAY_EACH(ScalableSave, save, &frame->scalable_saves)
+        expand_load(writer->expander, &writer->out, save->class_ref, save->reg,
+                    scalable_address(frame, save->offset));
+    expand_address(writer->expander, &writer->out, frame->stack_pointer,
+                   scalable_address(frame, frame->scalable_size));
+}
+
+/* This and the next yield the depth that they reach. */
+static int64_t put_enter(Writer *writer)
 {
     const Frame *frame = writer->frame;
     Range enter = frame_setting(frame, SETTING_ENTER)->list;
-    if (!try_instruction(writer, enter,
-                         (FrameOperands){.constant = frame->depth - frame->pushed_depth})) {
+    int64_t depth = frame->scalable_size ? frame->saved_depth : frame->depth;
+    if (!try_instruction(writer, enter, (FrameOperands){.constant = depth - frame->pushed_depth})) {
         put_instruction(writer, enter, (FrameOperands){.constant = 0}, "enter");
-        move_stack(writer, frame->pushed_depth, frame->depth);
+        move_stack(writer, frame->pushed_depth, depth);
     }
     store_saves(writer);
+    return depth;
 }
 
-static void put_pushes(Writer *writer)
+static int64_t put_pushes(Writer *writer)
 {
     const Frame *frame = writer->frame;
     ARRAY_EACH(ListSave, list, &frame->lists)
@@ -147,7 +185,7 @@ static void put_pushes(Writer *writer)
     if (frame->has_record)
         put_sum(writer, frame->frame_pointer, frame->stack_pointer,
                 frame->saved_depth - frame->pointer_depth);
-    move_stack(writer, frame->saved_depth, frame->depth);
+    return frame->saved_depth;
 }
 
 static bool touches(const MachineInstruction *instruction, const TargetTables *tables, Register reg,
@@ -181,10 +219,9 @@ static void insert_prologue(const Frame *frame, Expander *expander)
     MachineFunction *machine = frame->machine;
     Writer writer = {.frame = frame, .expander = expander};
     move_stack(&writer, frame->entry_depth, frame->home_depth);
-    if (frame->enters)
-        put_enter(&writer);
-    else
-        put_pushes(&writer);
+    int64_t depth = frame->enters ? put_enter(&writer) : put_pushes(&writer);
+    open_scalable_area(&writer);
+    move_stack(&writer, depth, frame->depth);
     if (frame_realigns(frame))
         realign(&writer);
 
@@ -281,7 +318,9 @@ static void insert_epilogue(const Frame *frame, Expander *expander, MachineBlock
     const MachineFunction *machine = frame->machine;
     MachineInstruction exit = ARRAY_POP(&block->instructions);
     Writer writer = {.frame = frame, .expander = expander, .out = block->instructions};
-    if (!frame->enters && (frame->is_dynamic || frame_realigns(frame)))
+    if (frame->scalable_size)
+        close_scalable_area(&writer);
+    else if (!frame->enters && (frame->is_dynamic || frame_realigns(frame)))
         put_sum(&writer, frame->stack_pointer, frame->frame_pointer,
                 frame->pointer_depth - frame->saved_depth);
     else if (!frame->enters)
@@ -316,7 +355,7 @@ void frame_build(Frame *frame, Expander *expander)
         check_naked(frame);
         return;
     }
-    if (frame->depth == frame->entry_depth)
+    if (frame->depth == frame->entry_depth && !frame->scalable_size)
         return;
     insert_prologue(frame, expander);
     ARRAY_EACH(BlockRef, ref, &machine->order) {

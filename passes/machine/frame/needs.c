@@ -43,6 +43,7 @@ static bool spill_needs_realignment(const Frame *frame, ClassRef class_ref)
 {
     const MachineFunction *machine = frame->machine;
     if (class_size(frame, class_ref) <= frame->stack_alignment ||
+        type_is_scalable(class_type(machine->tables, class_ref)) ||
         target_allows_access(machine->subtarget, class_type(machine->tables, class_ref),
                              (uint64_t)frame->stack_alignment))
         return false;

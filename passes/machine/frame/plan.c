@@ -67,13 +67,13 @@ static void survey_function(Frame *frame)
         MAXIMUM(frame->stack_alignment, frame->symbol->signature.function.stack_alignment);
     for (SlotRef ref = 1; ref < source->slots.count; ref++) {
         StackSlot *slot = &source->slots.items[ref];
-        if (slot->kind == SLOT_SPILL && !frame->may_realign)
+        if (slot->kind == SLOT_SPILL && (!frame->may_realign || slot->size.scalable))
             slot->alignment = MINIMUM(slot->alignment, (uint32_t)frame->stack_alignment);
         if (slot->kind == SLOT_INCOMING ||
             (!frame->slot_is_used[ref] && slot->kind != SLOT_OUTGOING))
             continue;
-        if (slot->size.scalable)
-            FRAME_FAIL(frame, "stack slots of a scalable size are not supported");
+        if (slot->size.scalable && slot->alignment > frame->stack_alignment)
+            FRAME_FAIL(frame, "a slot of a scalable size cannot be more aligned than the stack");
         frame->alignment = MAXIMUM(frame->alignment, slot->alignment);
     }
     if (frame->is_dynamic && frame_realigns(frame))
@@ -299,7 +299,8 @@ static Locals arrange_locals(const Frame *frame)
     check_size(frame, locals.size);
     for (SlotRef ref = 1; ref < source->slots.count; ref++) {
         const StackSlot *slot = &source->slots.items[ref];
-        if (frame->slot_is_used[ref] && (slot->kind == SLOT_LOCAL || slot->kind == SLOT_SPILL))
+        if (frame->slot_is_used[ref] && !slot->size.scalable &&
+            (slot->kind == SLOT_LOCAL || slot->kind == SLOT_SPILL))
             ARRAY_PUSH(machine->arena, &locals.slots,
                        (Local){.slot = ref,
                                .size = slot->size.fixed,
@@ -334,14 +335,20 @@ static bool open_with_push(Frame *frame, int64_t depth)
 static int64_t plan_depths(Frame *frame, int64_t saves_depth, const Locals *locals)
 {
     int64_t alignment = frame->stack_alignment;
+    /* A record cannot move away from a return address that the call pushed. */
+    bool may_sink = !frame->has_record || !frame->entry_depth;
+    if (frame->scalable_size) {
+        frame->saved_depth = round_up(saves_depth, alignment);
+        if (may_sink && frame->saves.count && !frame->enters)
+            open_with_push(frame, frame->saved_depth);
+        return frame->depth = frame->saved_depth + round_up(locals->size, alignment);
+    }
     bool moves = saves_depth > frame->entry_depth || locals->size || frame->has_calls;
     frame->depth = moves ? round_up(saves_depth + locals->size, alignment) : saves_depth;
     frame->saved_depth = frame->pushed_depth;
     if (!frame->saves.count || frame->enters)
         return frame->depth;
 
-    /* A record cannot move away from a return address that the call pushed. */
-    bool may_sink = !frame->has_record || !frame->entry_depth;
     int64_t saves_size = saves_depth - frame->pushed_depth;
     int64_t locals_size = round_up(locals->size, alignment);
     int64_t whole =
@@ -362,20 +369,29 @@ static void address_slots(const Frame *frame, const Locals *locals, int64_t loca
 {
     MachineFunction *machine = frame->machine;
     const Function *source = machine->source;
-    SlotAddress from_top = {.base = frame->stack_pointer, .offset = {.fixed = frame->depth}};
+    SlotAddress from_top = {.base = frame->stack_pointer,
+                            .offset = {.fixed = frame->depth, .scalable = frame->scalable_size}};
     if (frame->is_dynamic || frame_realigns(frame))
         from_top =
             (SlotAddress){.base = frame->frame_pointer, .offset = {.fixed = frame->pointer_depth}};
     SlotAddress from_locals = from_top;
+    from_locals.offset.scalable -= frame->scalable_size;
+    SlotAddress from_scalable = from_locals;
+    from_scalable.offset.fixed -= frame->saved_depth;
     from_locals.offset.fixed -= locals_depth;
     if (frame_realigns(frame))
         from_locals =
             (SlotAddress){.base = frame->is_dynamic ? frame->base_pointer : frame->stack_pointer};
 
-    machine->slot_addresses = ARENA_NEW(machine->arena, SlotAddress, source->slots.count);
     for (SlotRef ref = 1; ref < source->slots.count; ref++) {
         const StackSlot *slot = &source->slots.items[ref];
         SlotAddress *address = &machine->slot_addresses[ref];
+        if (slot->size.scalable) {
+            address->base = from_scalable.base;
+            address->offset.fixed = from_scalable.offset.fixed;
+            address->offset.scalable += from_scalable.offset.scalable;
+            continue;
+        }
         *address =
             slot->kind == SLOT_INCOMING ? from_top : (SlotAddress){.base = frame->stack_pointer};
         address->offset.fixed += slot->offset.fixed;
@@ -391,13 +407,16 @@ void frame_plan(Frame *frame)
     survey_function(frame);
     Locals locals = arrange_locals(frame);
     RegisterArray unsaved = registers_to_save(frame);
+    MachineFunction *machine = frame->machine;
+    machine->slot_addresses = ARENA_NEW(machine->arena, SlotAddress, machine->source->slots.count);
+    plan_scalable_area(frame, &unsaved);
 
-    int64_t home_size = frame->machine->source->frame.home_size;
+    int64_t home_size = machine->source->frame.home_size;
     frame->entry_depth = frame_setting(frame, SETTING_CALL_PUSHES)->number;
     if (home_size && frame->entry_depth)
         FRAME_FAIL(frame, "a home area cannot lie where the call has pushed its return address");
     frame->home_depth = frame->entry_depth + round_up(home_size, frame->stack_alignment);
-    plan_pushes(frame, &unsaved, locals.size);
+    plan_pushes(frame, &unsaved, locals.size || frame->scalable_size);
     int64_t locals_depth = plan_depths(frame, plan_saves(frame, &unsaved), &locals);
     check_size(frame, frame->depth + frame->alignment);
     address_slots(frame, &locals, locals_depth);

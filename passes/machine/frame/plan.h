@@ -23,6 +23,12 @@ typedef struct Save {
     int64_t depth;
 } Save;
 
+typedef struct ScalableSave {
+    Register reg;
+    ClassRef class_ref;
+    int64_t offset; /* from the lowest address of the scalable area, in multiples of vscale */
+} ScalableSave;
+
 struct Frame {
     MachineFunction *machine;
     const Symbol *symbol;
@@ -56,6 +62,10 @@ struct Frame {
     int64_t saved_depth;
     int64_t depth;
     int64_t pointer_depth; /* where the frame pointer points */
+
+    /* The scalable area lies at `saved_depth`. No depth counts it. */
+    int64_t scalable_size;
+    ARRAY(ScalableSave) scalable_saves;
 };
 
 #define FRAME_FAIL(frame, ...)                                                                 \
@@ -73,6 +83,9 @@ static inline bool frame_realigns(const Frame *frame)
 }
 
 int64_t class_size(const Frame *frame, ClassRef class_ref);
+
+/* Takes its registers from `unsaved`, and gives its slots their offsets within it. */
+void plan_scalable_area(Frame *frame, RegisterArray *unsaved);
 
 /* Decides every step, and fills the function's `slot_addresses`. */
 void frame_plan(Frame *frame);

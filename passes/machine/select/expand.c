@@ -8,6 +8,8 @@
 #include "runtime/support/bits.h"
 #include "runtime/target/expression.h"
 
+#include <stdlib.h>
+
 struct Expander {
     Reducer reducer;
     MachineFunction *machine;
@@ -194,8 +196,6 @@ void expand_jump(Expander *expander, InstructionArray *out, BlockRef target)
 static ValueRef with_constant(Expander *expander, Opcode op, Register from, int64_t constant)
 {
     TypeRef type = expander->machine->subtarget->address_type;
-    if (op == OP_ADD && !constant)
-        return leaf(expander, from, type);
     ValueRef operands[] = {leaf(expander, from, type),
                            constant_signed(expander->function, type, constant)};
     return node_create(expander->function, op, type, operands, COUNT_OF(operands));
@@ -214,6 +214,57 @@ void expand_with_constant(Expander *expander, InstructionArray *out, Opcode op, 
         fail(expander, "compute an address");
 }
 
+static ValueRef add_offset(Expander *expander, ValueRef base, int64_t offset, bool is_scalable)
+{
+    if (!offset)
+        return base;
+    TypeRef type = expander->machine->subtarget->address_type;
+    ValueRef operands[] = {base, constant_signed(expander->function, type, offset)};
+    if (is_scalable)
+        operands[1] = node_create(expander->function, OP_VSCALE, type, &operands[1], 1);
+    return node_create(expander->function, OP_ADD, type, operands, COUNT_OF(operands));
+}
+
+/* What takes too many registers is added in parts, each as aligned as the whole or a half of it. */
+static void add_scalable(Expander *expander, InstructionArray *out, Register to, Register from,
+                         int64_t offset)
+{
+    ValueRef base = leaf(expander, from, expander->machine->subtarget->address_type);
+    if (try_node(expander, out, add_offset(expander, base, offset, true), &to))
+        return;
+    int64_t part = 1;
+    while (part * 2 < llabs(offset))
+        part *= 2;
+    if (part == 1)
+        fail(expander, "compute a scalable address");
+    part = offset < 0 ? -part : part;
+    add_scalable(expander, out, to, from, part);
+    add_scalable(expander, out, to, to, offset - part);
+}
+
+/* The fixed part comes first: a large one needs `to` for itself. */
+void expand_address(Expander *expander, InstructionArray *out, Register to, SlotAddress address)
+{
+    if (address.offset.fixed || !address.offset.scalable) {
+        expand_with_constant(expander, out, OP_ADD, to, address.base, address.offset.fixed);
+        address.base = to;
+    }
+    if (address.offset.scalable)
+        add_scalable(expander, out, to, address.base, address.offset.scalable);
+}
+
+/* The outer sum is the one that an access of that type is likely to fold. */
+static ValueRef address_for(Expander *expander, TypeRef type, SlotAddress address)
+{
+    ValueRef base = leaf(expander, address.base, expander->machine->subtarget->address_type);
+    Size offset = address.offset;
+    if (type_is_scalable(type))
+        return add_offset(expander, add_offset(expander, base, offset.fixed, false),
+                          offset.scalable, true);
+    return add_offset(expander, add_offset(expander, base, offset.scalable, true), offset.fixed,
+                      false);
+}
+
 /* Loads into the registers, or stores them; there are two for a paired access. */
 static bool try_access(Expander *expander, InstructionArray *out, Opcode op, ClassRef class_ref,
                        const Register *registers, SlotAddress address)
@@ -223,14 +274,25 @@ static bool try_access(Expander *expander, InstructionArray *out, Opcode op, Cla
     uint32_t count = 0;
     for (; count + 1 < pattern_arity(op); count++)
         operands[count] = leaf(expander, registers[count], type);
-    operands[count] = with_constant(expander, OP_ADD, address.base, address.offset.fixed);
+    operands[count] = address_for(expander, type, address);
     ValueRef value = node_create(
         expander->function, op,
         count ? TYPE_VOID : operation_node_type(expander->function, op, type), operands, count + 1);
     node_at(expander->function, value)->memory.type = type;
     Size size = layout_store_size(&expander->function->module->layout, type);
     expander->reducer.memory.size = (uint16_t)(op == OP_LOAD || op == OP_STORE ? size.fixed : 0);
-    return !address.offset.scalable && try_node(expander, out, value, registers);
+    return try_node(expander, out, value, registers);
+}
+
+static bool try_access_from_scratch(Expander *expander, InstructionArray *out, Opcode op,
+                                    ClassRef class_ref, Register reg, SlotAddress address)
+{
+    Range scratch = subtarget_setting(expander->machine->subtarget, SETTING_SCRATCH)->list;
+    if (!scratch.count)
+        return false;
+    SlotAddress near = {.base = list_item(expander->machine->tables, scratch, 0)};
+    expand_address(expander, out, near.base, address);
+    return try_access(expander, out, op, class_ref, &reg, near);
 }
 
 static void access_one(Expander *expander, InstructionArray *out, Opcode op, ClassRef class_ref,
@@ -247,7 +309,8 @@ static void access_one(Expander *expander, InstructionArray *out, Opcode op, Cla
         address.offset.fixed += size.fixed;
         address.offset.scalable += size.scalable;
     }
-    if (!member && !try_access(expander, out, op, class_ref, &reg, address))
+    if (!member && !try_access(expander, out, op, class_ref, &reg, address) &&
+        !try_access_from_scratch(expander, out, op, class_ref, reg, address))
         fail(expander,
              string_format(expander->machine->arena, "%s %s on the stack", opcode_info[op].name,
                            expander->machine->tables->registers.items[reg].name));
@@ -312,9 +375,9 @@ static void expand_constant(Expander *expander, InstructionArray *out, Register 
     SlotAddress address =
         expander->machine
             ->slot_addresses[(node->op == OP_ADD ? operand_node(function, node, 0) : node)->index];
-    expand_with_constant(
-        expander, out, OP_ADD, to, address.base,
-        sign_extend(offset + (uint64_t)address.offset.fixed, type_width(node->type)));
+    address.offset.fixed =
+        sign_extend(offset + (uint64_t)address.offset.fixed, type_width(node->type));
+    expand_address(expander, out, to, address);
 }
 
 /* Adds the slot's offset to the constant beside it; or, if that would not fit, to its base. */
@@ -332,14 +395,17 @@ static void resolve_slot(Expander *expander, InstructionArray *out, const Instru
     *base = register_operand(address.base, ACCESS_READ);
     uint64_t values[OPERAND_LIMIT];
     machine_operand_values(machine, info, operands, values);
-    if (expression_evaluate(machine->tables, info->condition, values))
+    if (!expression_evaluate(machine->tables, info->condition, values))
+        offset->immediate = own_offset;
+    else if (address.offset.scalable)
+        address.offset.fixed = 0;
+    else
         return;
     Range scratch = subtarget_setting(machine->subtarget, SETTING_SCRATCH)->list;
     if (*scratch_used == scratch.count)
         fail(expander, "reach a distant stack slot");
-    offset->immediate = own_offset;
     base->reg = list_item(machine->tables, scratch, (*scratch_used)++);
-    expand_with_constant(expander, out, OP_ADD, base->reg, address.base, address.offset.fixed);
+    expand_address(expander, out, base->reg, address);
 }
 
 static void resolve_slots(Expander *expander, InstructionArray *out, uint32_t row,
@@ -389,6 +455,41 @@ static void expand_instruction(Expander *expander, InstructionArray *out,
     }
 }
 
+/* The instruction that may stand for a copy, because the next one is tied to what it writes. */
+static uint16_t prefix_for(const MachineFunction *machine, const MachineInstruction *copy,
+                           const MachineInstruction *next)
+{
+    const TargetTables *tables = machine->tables;
+    if (copy->opcode != MACHINE_COPY || next->opcode != MACHINE_TARGET)
+        return 0;
+    uint16_t prefix = tables->instructions.items[next->instruction].prefix;
+    Register to = copy->operands[0].reg;
+    Register from = copy->operands[1].reg;
+    if (!prefix || to == from || next->operands->reg != to)
+        return 0;
+    const OperandInfo *declared =
+        &tables->operands.items[tables->instructions.items[prefix].operands.first];
+    uint32_t reads = 0;
+    EACH_OPERAND(operand, next)
+        reads += operand->kind == MACHINE_REGISTER && operand->access & ACCESS_READ &&
+                 registers_overlap(tables, operand->reg, to);
+    bool fits = class_has(machine->subtarget, declared[0].source, to) &&
+                class_has(machine->subtarget, declared[1].source, from);
+    return fits && reads == 1 ? prefix : 0;
+}
+
+static void choose_prefixes(const MachineFunction *machine, InstructionArray *instructions)
+{
+    for (uint32_t i = 1; i < instructions->count; i++) {
+        MachineInstruction *copy = &instructions->items[i - 1];
+        uint16_t prefix = prefix_for(machine, copy, copy + 1);
+        if (prefix) {
+            copy->opcode = MACHINE_TARGET;
+            copy->instruction = prefix;
+        }
+    }
+}
+
 void expand_pseudo_instructions(Expander *expander)
 {
     MachineFunction *machine = expander->machine;
@@ -396,6 +497,7 @@ void expand_pseudo_instructions(Expander *expander)
     ARRAY_EACH(BlockRef, ref, &machine->order) {
         InstructionArray *own = &machine_block(machine, *ref)->instructions;
         out.count = 0;
+        choose_prefixes(machine, own);
         ARRAY_EACH(MachineInstruction, instruction, own)
             expand_instruction(expander, &out, instruction);
         own->count = 0;
