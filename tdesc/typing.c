@@ -89,6 +89,10 @@ static bool converts(Opcode op, TypeRef from, TypeRef to)
 {
     bool integers = type_is_integer(from) && type_is_integer(to);
     bool floats = type_is_float(from) && type_is_float(to);
+    /* Unpacked floats may be cast to and from the integers whose low bits they are. */
+    if (op == OP_BITCAST && type_is_scalable(from) && type_is_float(from) != type_is_float(to) &&
+        type_with_lane(from, type_lane(to)) == to)
+        return true;
     if (op == OP_BITCAST)
         return type_width(from) * MAXIMUM(type_lanes(from), 1) ==
                type_width(to) * MAXIMUM(type_lanes(to), 1);

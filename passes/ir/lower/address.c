@@ -2,6 +2,7 @@
 #include "passes/ir/lower/lowering.h"
 
 #include "runtime/support/bits.h"
+#include "runtime/target/subtarget.h"
 
 static ValueRef build_flagged(Builder *builder, Opcode op, ValueRef left, ValueRef right,
                               uint16_t flags)
@@ -102,7 +103,8 @@ void lower_element_address(Lowering *lowering, ValueRef value)
         add_index(&sum, index, layout_size(layout, type));
     }
     if (sum.scalable_offset)
-        add_term(&sum, compute_scaled(&sum.builder, sum.address_type, (int64_t)sum.scalable_offset));
+        add_term(&sum,
+                 compute_scaled(&sum.builder, sum.address_type, (int64_t)sum.scalable_offset));
     int64_t distance = sign_extend(sum.offset, layout->pointer_width);
     if (sum.scalar == base && !sum.vector && distance > 0 && sum.scale_flags & FLAG_NSW)
         sum.sum_flags = FLAG_NUW;
