@@ -65,6 +65,12 @@ bool target_library_routine(Subtarget *subtarget, Operation operation, LibraryRo
  * nothing and returns NO_VALUE. It may use types that are not legal only if the node does. */
 ValueRef target_expand(Subtarget *subtarget, Builder *builder, const Node *node);
 
+/* Whether target_expand would succeed. An expansion for a scalar also serves vectors of it. */
+bool target_expands(Subtarget *subtarget, Operation operation);
+
+/* Whether a rule compares these vectors, to a mask or to lanes of 0 or -1. */
+bool target_compares(Subtarget *subtarget, Opcode op, TypeRef vector);
+
 /* Whether a load or store of `type` may be made at that alignment. */
 bool target_allows_access(const Subtarget *subtarget, TypeRef type, uint64_t alignment);
 

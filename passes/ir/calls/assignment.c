@@ -141,6 +141,11 @@ static const PassingRule *first_rule(const Convention *convention, const Request
     return rule;
 }
 
+bool convention_passes(const Convention *convention, TypeRef type)
+{
+    return next_rule(convention, &(Request){.type = type, .role = ROLE_NAMED}, NULL) != NULL;
+}
+
 const PassingRule *rule_for_unnamed(const Convention *convention, TypeRef type)
 {
     return first_rule(convention, &(Request){.type = type, .role = ROLE_UNNAMED});
@@ -399,11 +404,14 @@ static void list_pieces(Assignment *assignment, TypeRef type, uint64_t offset)
     if (type_kind(type) == KIND_MARKER)
         FAIL(convention, "a value of type %s cannot be passed",
              type_short_name(convention->arena, type));
-    if (assignment->pieces.count == PIECE_LIMIT)
+    if (assignment->pieces.count >= PIECE_LIMIT)
         FAIL(convention, "a call may pass or return at most %d scalars", PIECE_LIMIT);
     if (type_is_pointer(type))
         type = type_with_lane(type, convention->subtarget->address_type);
-    ARRAY_PUSH(convention->arena, &assignment->pieces, (Piece){.type = type, .offset = offset});
+    TypeRef piece = type_is_vector(type) ? vector_piece_type(convention, type) : type;
+    for (uint32_t i = 0; i < vector_piece_count(type, piece); i++)
+        ARRAY_PUSH(convention->arena, &assignment->pieces,
+                   (Piece){.type = piece, .whole = type, .offset = offset});
 }
 
 static bool forms_block(const Assignment *assignment, TypeRef type, Range pieces, Role role)

@@ -21,6 +21,7 @@ typedef struct Convention {
  * rest on the stack; with no registers, it lies there as it would in memory. */
 typedef struct Piece {
     TypeRef type; /* TYPE_VOID for bytes */
+    TypeRef whole; /* the vector that it was cut from, or else `type` */
     TypeRef carrier;
     Range registers; /* of the assignment */
     uint32_t word_count;
@@ -65,6 +66,19 @@ extern const Attributes hidden_result_attributes;
 
 /* Where the callee returns that address, or NO_REGISTER. */
 Register result_address_register(const Convention *convention);
+
+/* Whether some rule matches a named argument of the type. */
+bool convention_passes(const Convention *convention, TypeRef type);
+
+/* vectors.c: the type of the pieces that a vector travels in, and how many there are. */
+TypeRef vector_piece_type(const Convention *convention, TypeRef type);
+uint32_t vector_piece_count(TypeRef type, TypeRef piece);
+
+/* A value for each of the pieces, and the reverse, which overwrites `values`. */
+ValueRef *cut_into_pieces(Builder *builder, const Assignment *assignment, Range pieces,
+                          ValueRef value);
+ValueRef join_from_pieces(Builder *builder, const Assignment *assignment, Range pieces,
+                          TypeRef type, ValueRef *values);
 
 /* The first rule for an unnamed argument of the type. Fails if there is none. */
 const PassingRule *rule_for_unnamed(const Convention *convention, TypeRef type);

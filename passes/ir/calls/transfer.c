@@ -63,7 +63,7 @@ static void send_piece(Sender *sender, const Piece *piece, ValueRef value, Opcod
     const Assignment *assignment = sender->assignment;
     if (!piece->registers.count) {
         TypeRef type = value_type(builder->function, value);
-        if (type == TYPE_I1 || (extension != OP_ANYEXT && type_is_integer(type))) {
+        if (type == TYPE_I1 || (extension != OP_ANYEXT && type_is_integer(type) && !type_is_vector(type))) {
             TypeRef filled = type_integer((unsigned)piece->stack_size * CHAR_BIT);
             split_into_words(builder, value, extension, filled, &value, 1);
         }
@@ -116,19 +116,18 @@ void send_argument(Sender *sender, const Argument *argument, ValueRef value)
     Builder *builder = sender->builder;
     const Assignment *assignment = sender->assignment;
     const Convention *convention = assignment->convention;
-    IndexArray scalars = {0};
-    take_apart(builder, value, &scalars, convention->arena);
-    for (uint32_t i = 0; i < scalars.count;) {
+    const ValueRef *scalars = cut_into_pieces(builder, assignment, argument->pieces, value);
+    for (uint32_t i = 0; i < argument->pieces.count;) {
         const Piece *piece = &assignment->pieces.items[argument->pieces.first + i];
         if (!piece->referent_count) {
-            send_piece(sender, piece, scalars.items[i++], extension_of(argument->attributes));
+            send_piece(sender, piece, scalars[i++], extension_of(argument->attributes));
             continue;
         }
         int64_t stride = referent_stride(assignment, piece);
         Memory copy = new_local(builder->function, (uint64_t)stride * piece->referent_count,
                                 argument_alignment(convention, piece->type));
         for (uint32_t member = 0; member < piece->referent_count; member++)
-            store_to(builder, scalars.items[i++], memory_at(builder, copy, stride * member));
+            store_to(builder, scalars[i++], memory_at(builder, copy, stride * member));
         send_piece(sender, piece, copy.address, OP_ANYEXT);
     }
 }
@@ -152,26 +151,29 @@ ValueRef receive_argument(Builder *builder, const Assignment *assignment, const 
             scalars[i++] =
                 load_from(builder, piece->type, memory_at(builder, copy, stride * member));
     }
-    return put_together(builder, type, &(const ValueRef *){scalars});
+    return join_from_pieces(builder, assignment, argument->pieces, type, scalars);
 }
 
 void store_result(Builder *builder, const Assignment *assignment, ValueRef value, Memory memory)
 {
     IndexArray scalars = {0};
     take_apart(builder, value, &scalars, assignment->convention->arena);
-    for (uint32_t i = 0; i < scalars.count; i++)
-        store_to(builder, scalars.items[i],
-                 memory_at(builder, memory, (int64_t)assignment->pieces.items[i].offset));
+    const Piece *piece = assignment->pieces.items;
+    ARRAY_EACH(ValueRef, scalar, &scalars) {
+        store_to(builder, *scalar, memory_at(builder, memory, (int64_t)piece->offset));
+        piece += vector_piece_count(piece->whole, piece->type);
+    }
 }
 
 ValueRef load_result(Builder *builder, const Assignment *assignment, TypeRef type, Memory memory)
 {
     uint32_t count = assignment->pieces.count;
     ValueRef *scalars = ARENA_NEW(assignment->convention->arena, ValueRef, count);
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0, member = 0; i < count; member++) {
         const Piece *piece = &assignment->pieces.items[i];
-        scalars[i] =
-            load_from(builder, piece->type, memory_at(builder, memory, (int64_t)piece->offset));
+        scalars[member] =
+            load_from(builder, piece->whole, memory_at(builder, memory, (int64_t)piece->offset));
+        i += vector_piece_count(piece->whole, piece->type);
     }
     return put_together(builder, type, &(const ValueRef *){scalars});
 }

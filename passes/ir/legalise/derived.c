@@ -1,4 +1,4 @@
-/* Integer operations written with the basic ones, for types of any width. A description's
+/* Integer operations written with the basic ones, for types of any width and for vectors. A description's
  * expansions name their types, and so serve only the legal ones. */
 #include "passes/ir/legalise/legaliser.h"
 
@@ -48,6 +48,31 @@ static ValueRef shift_saturating(Builder *builder, Opcode shift_back, ValueRef v
     return compute_select(builder, compute(builder, OP_EQ, restored, value), result, limit);
 }
 
+/* The bits that the two share count twice in their sum, and the others once. */
+static ValueRef average(Builder *builder, Opcode op, ValueRef left, ValueRef right)
+{
+    bool rounds = op == OP_SAVG_ROUND || op == OP_UAVG_ROUND;
+    Opcode shift = op == OP_SAVG || op == OP_SAVG_ROUND ? OP_ASHR : OP_LSHR;
+    ValueRef half = compute_with(builder, shift, compute(builder, OP_XOR, left, right), 1);
+    return compute(builder, rounds ? OP_SUB : OP_ADD,
+                   compute(builder, rounds ? OP_OR : OP_AND, left, right), half);
+}
+
+static ValueRef distance(Builder *builder, Opcode greater, Opcode lesser, ValueRef left,
+                         ValueRef right)
+{
+    ValueRef high = compute(builder, greater, left, right);
+    return compute(builder, OP_SUB, high, compute(builder, lesser, left, right));
+}
+
+/* Adds the last bit that is shifted out. */
+static ValueRef shift_rounding(Builder *builder, Opcode shift, ValueRef value, ValueRef amount)
+{
+    ValueRef last = compute(builder, OP_LSHR, compute_with(builder, OP_SHL, value, 1), amount);
+    return compute(builder, OP_ADD, compute(builder, shift, value, amount),
+                   compute_with(builder, OP_AND, last, 1));
+}
+
 ValueRef derive_operation(Builder *builder, Opcode op, ValueRef left, ValueRef right)
 {
     Function *function = builder->function;
@@ -63,6 +88,19 @@ ValueRef derive_operation(Builder *builder, Opcode op, ValueRef left, ValueRef r
         return choose(builder, OP_UGT, left, right);
     case OP_ABS:
         return compute_negation_if(builder, compute_sign(builder, left), left);
+    case OP_SAVG:
+    case OP_UAVG:
+    case OP_SAVG_ROUND:
+    case OP_UAVG_ROUND:
+        return average(builder, op, left, right);
+    case OP_SABD:
+        return distance(builder, OP_SMAX, OP_SMIN, left, right);
+    case OP_UABD:
+        return distance(builder, OP_UMAX, OP_UMIN, left, right);
+    case OP_ASHR_ROUND:
+        return shift_rounding(builder, OP_ASHR, left, right);
+    case OP_LSHR_ROUND:
+        return shift_rounding(builder, OP_LSHR, left, right);
     case OP_SMUL_HIGH:
         return high_half_of_signed_product(builder, left, right);
     case OP_UADD_OVERFLOWS:
@@ -91,7 +129,7 @@ ValueRef derive_operation(Builder *builder, Opcode op, ValueRef left, ValueRef r
     case OP_USUB_SAT: {
         ValueRef difference = compute(builder, OP_SUB, left, right);
         ValueRef wraps = compute(builder, OP_ULT, left, right);
-        return compute_select(builder, wraps, constant_zero(function, type), difference);
+        return compute_select(builder, wraps, constant_bits(function, type, 0), difference);
     }
     case OP_SSHL_SAT:
         return shift_saturating(builder, OP_ASHR, left, right, signed_limit(builder, left));
@@ -100,4 +138,38 @@ ValueRef derive_operation(Builder *builder, Opcode op, ValueRef left, ValueRef r
     default:
         return NO_VALUE;
     }
+}
+
+static ValueRef truncate_saturating(Builder *builder, Opcode op, ValueRef value, TypeRef type)
+{
+    Function *function = builder->function;
+    TypeRef wide = value_type(function, value);
+    bool is_signed = op == OP_TRUNC_SSAT;
+    unsigned magnitude = type_width(type) - is_signed;
+    if (op != OP_TRUNC_USAT)
+        value = compute(builder, OP_SMAX, value,
+                        constant_shifted(function, wide, is_signed ? -1 : 0, magnitude));
+    value = compute(builder, op == OP_TRUNC_USAT ? OP_UMIN : OP_SMIN, value,
+                    constant_low_mask(function, wide, magnitude));
+    return compute_resize(builder, OP_ANYEXT, value, type);
+}
+
+bool derive_root(Legaliser *legaliser)
+{
+    Builder *builder = &legaliser->builder;
+    const Node *node = legaliser->node;
+    ValueRef first = root_operand(legaliser, 0);
+    ValueRef last = root_operand(legaliser, node->operand_count - 1);
+    ValueRef result;
+    if (node->op >= OP_TRUNC_SSAT && node->op <= OP_TRUNC_SUSAT) {
+        result = truncate_saturating(builder, node->op, first, node->type);
+    } else if (node->op == OP_BIT_SELECT) {
+        ValueRef changes = compute(builder, OP_XOR, root_operand(legaliser, 1), last);
+        result = compute(builder, OP_XOR, compute(builder, OP_AND, changes, first), last);
+    } else {
+        result = derive_operation(builder, node->op, first, last);
+    }
+    if (result)
+        replace_root(legaliser, result);
+    return result != NO_VALUE;
 }

@@ -28,18 +28,22 @@ void refuse_root(const Legaliser *legaliser)
 bool needs_materialising(const Legaliser *legaliser, ValueRef operand)
 {
     const Node *node = node_at(legaliser->function, operand);
+    if (type_is_vector(node->type))
+        return vector_needs_materialising(legaliser, operand);
     return node->op == OP_CONSTANT && type_is_float(node->type) &&
            !target_covers_constant(legaliser->subtarget, legaliser->function, operand);
 }
 
-ValueRef materialise_float(Builder *builder, ValueRef constant)
+ValueRef materialise_constant(Legaliser *legaliser, ValueRef constant)
 {
+    Builder *builder = &legaliser->builder;
+    if (type_is_vector(type_of(legaliser, constant)))
+        return materialise_vector(legaliser, constant);
     return build_conversion(builder, OP_BITCAST, compute_bits(builder, constant),
                             value_type(builder->function, constant));
 }
 
-/* For a node that is otherwise legal. */
-static bool materialise_constants(Legaliser *legaliser)
+bool materialise_constants(Legaliser *legaliser)
 {
     bool has_changed = false;
     for (uint32_t i = 0; i < legaliser->node->operand_count; i++) {
@@ -47,7 +51,7 @@ static bool materialise_constants(Legaliser *legaliser)
         if (!needs_materialising(legaliser, operand))
             continue;
         node_set_operand(legaliser->function, legaliser->node, i,
-                         materialise_float(&legaliser->builder, operand));
+                         materialise_constant(legaliser, operand));
         has_changed = true;
     }
     return has_changed;
@@ -57,11 +61,11 @@ static bool visit_phi(Legaliser *legaliser)
 {
     TypeRef type = legaliser->node->type;
     if (!is_legal_type(legaliser, type)) {
-        split_phi(legaliser);
+        (type_is_vector(type) ? split_vector_phi : split_phi)(legaliser);
         return true;
     }
-    if (type_is_float(type))
-        ARRAY_PUSH(legaliser->scratch, &legaliser->float_phis, legaliser->value);
+    if (type_is_float(type) || type_is_vector(type))
+        ARRAY_PUSH(legaliser->scratch, &legaliser->constant_phis, legaliser->value);
     return false;
 }
 
@@ -161,6 +165,9 @@ static void rewrite_operation(Legaliser *legaliser)
         break;
     case OP_SCMP:
     case OP_UCMP:
+    case OP_TRUNC_SSAT:
+    case OP_TRUNC_USAT:
+    case OP_TRUNC_SUSAT:
         legalise_integer_operation(legaliser);
         break;
     case OP_TRAP:
@@ -180,6 +187,18 @@ static bool visit_transfer(Legaliser *legaliser)
     return true;
 }
 
+static bool visit_operation(Legaliser *legaliser)
+{
+    Operation operation = legaliser->operation = operation_of(legaliser->function, legaliser->node);
+    if (type_is_vector(operation.type) || type_is_vector(operation.operand_type) ||
+        operation.op == OP_VSCALE)
+        return visit_vector_node(legaliser);
+    if (is_covered_as_it_stands(legaliser))
+        return materialise_constants(legaliser);
+    rewrite_operation(legaliser);
+    return true;
+}
+
 /* Yields whether it changed anything. */
 static bool visit(Legaliser *legaliser)
 {
@@ -195,7 +214,12 @@ static bool visit(Legaliser *legaliser)
         return false;
     case OP_PHI:
         return visit_phi(legaliser);
+    case OP_INTRINSIC:
+    case OP_INTRINSIC_EFFECT:
+        return materialise_constants(legaliser);
     case OP_COMPOSE:
+        if (type_is_vector(node->type))
+            return visit_operation(legaliser);
         retire_root(legaliser);
         return true;
     case OP_EXTRACT_VALUE:
@@ -203,6 +227,8 @@ static bool visit(Legaliser *legaliser)
     case OP_FREEZE:
         if (is_legal_type(legaliser, node->type))
             return materialise_constants(legaliser);
+        if (type_is_vector(node->type))
+            return visit_operation(legaliser);
         split_freeze(legaliser);
         return true;
     case OP_KNOWN_ZEXT:
@@ -229,11 +255,7 @@ static bool visit(Legaliser *legaliser)
     case OP_ALLOCA:
         return visit_transfer(legaliser);
     default:
-        legaliser->operation = operation_of(legaliser->function, node);
-        if (is_covered_as_it_stands(legaliser))
-            return materialise_constants(legaliser);
-        rewrite_operation(legaliser);
-        return true;
+        return visit_operation(legaliser);
     }
 }
 
@@ -295,6 +317,7 @@ void legalise_function(Function *function, Subtarget *subtarget, bool optimise, 
         legaliser.after_phis = NO_VALUE;
         legalise_block_end(&legaliser, ARRAY_POP(&legaliser.pending_blocks), NO_VALUE);
     }
+    complete_vector_phis(&legaliser);
     complete_phis(&legaliser);
 
     ARRAY_EACH(ValueRef, value, &legaliser.retired)

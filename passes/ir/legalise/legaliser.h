@@ -9,6 +9,7 @@
 #include "passes/ir/compute.h"
 #include "passes/ir/legalise/float_format.h"
 #include "passes/ir/legalise/legalise.h"
+#include "passes/ir/legalise_vectors/legalise_vectors.h"
 #include "passes/ir/lower/lower.h"
 #include "passes/ir/lower_calls.h"
 #include "runtime/ir/module.h"
@@ -28,9 +29,9 @@ typedef struct WordPhi {
 } WordPhi;
 
 /* How deeply rewrites may rest on rewrites. Only one that leads back to itself gets this far. */
-enum { REWRITE_DEPTH_LIMIT = 48 };
+enum { REWRITE_DEPTH_LIMIT = 64 };
 
-typedef struct Legaliser {
+struct Legaliser {
     Function *function;
     Subtarget *subtarget;
     CallLowering *calls;
@@ -46,15 +47,16 @@ typedef struct Legaliser {
     Map words_by_value; /* a node in no block whose operands they are, so that they count as used */
     IndexArray retired; /* out of their blocks, but still named by nodes yet to be visited */
     ARRAY(WordPhi) word_phis;
-    IndexArray float_phis;
+    IndexArray constant_phis; /* whose constants may need materialising */
     IndexArray pending_blocks; /* the next is last */
     ValueRef after_phis;       /* in the current block */
+    VectorState vectors;
 
     /* For each rewrite whose nodes the sweep is still among: the first that it made. */
     ValueRef first_made[REWRITE_DEPTH_LIMIT];
     unsigned depth;
     Operation outermost;
-} Legaliser;
+};
 
 static inline ValueRef root_operand(const Legaliser *legaliser, uint32_t index)
 {
@@ -85,9 +87,11 @@ static inline bool covers(const Legaliser *legaliser, Opcode op, TypeRef type, T
 _Noreturn void refuse_root(const Legaliser *legaliser);
 /* Legalises what has been built before the block's terminator since `last` stood there. */
 void legalise_block_end(Legaliser *legaliser, BlockRef block, ValueRef last);
-/* Whether the operand is a float constant that no rule puts in a register. */
+/* Whether the operand is a float or vector constant that no rule puts in a register. */
 bool needs_materialising(const Legaliser *legaliser, ValueRef operand);
-ValueRef materialise_float(Builder *builder, ValueRef constant);
+ValueRef materialise_constant(Legaliser *legaliser, ValueRef constant);
+/* For a root that is otherwise legal. Yields whether it changed anything. */
+bool materialise_constants(Legaliser *legaliser);
 
 /* words.c. An extension is named by its opcode: ZEXT, SEXT or ANYEXT. */
 TypeRef word_type_of(const Legaliser *legaliser, TypeRef type);
@@ -115,6 +119,8 @@ void split_freeze(Legaliser *legaliser);
 
 /* phis.c */
 void split_phi(Legaliser *legaliser);
+/* Makes the builder build at the end of a predecessor, and yields the node that it follows. */
+ValueRef move_to_edge(Legaliser *legaliser, const Node *phi, uint32_t input);
 void complete_phis(Legaliser *legaliser);
 
 /* memory.c */
@@ -135,12 +141,16 @@ void split_funnel_shift(Legaliser *legaliser);
 
 /* derived.c: NO_VALUE if it is a basic operation. A unary one ignores `right`. */
 ValueRef derive_operation(Builder *builder, Opcode op, ValueRef left, ValueRef right);
+/* Replaces the root, unless it is a basic operation. */
+bool derive_root(Legaliser *legaliser);
 
 /* division.c: for a division or remainder that has no instruction and no routine. */
 void legalise_division(Legaliser *legaliser);
 
 /* floats.c and conversions.c, for what the description does not say how to do. */
 void legalise_float_operation(Legaliser *legaliser);
+/* FNEG, FABS or COPYSIGN, on the bits. */
+ValueRef change_sign(Legaliser *legaliser);
 void legalise_conversion(Legaliser *legaliser);
 
 /* described.c: the description's own expansions and library routines. */

@@ -6,7 +6,7 @@
 static bool comes_zero_extended(Legaliser *legaliser, ValueRef input, unsigned width)
 {
     const Node *node = node_at(legaliser->function, input);
-    if (node->block)
+    if (node->block || !input)
         return node->op == OP_LOAD || node->op == OP_LOAD_ZEXT || node->op == OP_ZEXT ||
                node->op == OP_LSHR || node->op == OP_AND || node->op == OP_PHI;
     return !map_get(&legaliser->words_by_value, input) ||
@@ -52,8 +52,7 @@ void split_phi(Legaliser *legaliser)
                      : phi.words);
 }
 
-/* Makes the builder build at the end of a predecessor, and yields the node that it follows. */
-static ValueRef move_to_edge(Legaliser *legaliser, const Node *phi, uint32_t input)
+ValueRef move_to_edge(Legaliser *legaliser, const Node *phi, uint32_t input)
 {
     Function *function = legaliser->function;
     ValueRef terminator = block_at(function, phi->blocks->items[input])->last;
@@ -87,7 +86,7 @@ static void materialise_inputs(Legaliser *legaliser, Node *phi)
         if (!needs_materialising(legaliser, operand))
             continue;
         ValueRef last = move_to_edge(legaliser, phi, input);
-        node_set_operand(function, phi, input, materialise_float(&legaliser->builder, operand));
+        node_set_operand(function, phi, input, materialise_constant(legaliser, operand));
         legalise_block_end(legaliser, phi->blocks->items[input], last);
     }
 }
@@ -97,6 +96,6 @@ void complete_phis(Legaliser *legaliser)
     ARRAY_EACH(WordPhi, phi, &legaliser->word_phis)
         for (uint32_t input = 0; input < phi->whole->operand_count; input++)
             complete_input(legaliser, phi, input);
-    ARRAY_EACH(ValueRef, phi, &legaliser->float_phis)
+    ARRAY_EACH(ValueRef, phi, &legaliser->constant_phis)
         materialise_inputs(legaliser, node_at(legaliser->function, *phi));
 }

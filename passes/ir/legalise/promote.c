@@ -67,7 +67,7 @@ static ValueRef is_out_of_range(const Promotion *promotion, ValueRef value, Opco
     if (extension == OP_ZEXT)
         return compute(builder, OP_UGT, value,
                        constant_low_mask(builder->function, promotion->wide, promotion->width));
-    ValueRef low = compute_resize(builder, OP_SEXT, value, type_integer(promotion->width));
+    ValueRef low = compute_resize(builder, OP_SEXT, value, type_with_lane(promotion->wide, type_integer(promotion->width)));
     return compute(builder, OP_NE, value, compute_resize(builder, OP_SEXT, low, promotion->wide));
 }
 
@@ -159,16 +159,24 @@ static ValueRef promote(const Promotion *promotion)
     case OP_SHL:
         return apply(promotion, op, OP_ANYEXT, OP_ZEXT);
     case OP_ASHR:
+    case OP_ASHR_ROUND:
         return apply(promotion, op, OP_SEXT, OP_ZEXT);
     case OP_LSHR:
     case OP_UDIV:
     case OP_UREM:
     case OP_USUB_SAT:
+    case OP_UAVG:
+    case OP_UAVG_ROUND:
+    case OP_UABD:
+    case OP_LSHR_ROUND:
         return apply(promotion, op, OP_ZEXT, OP_ZEXT);
     case OP_SDIV:
     case OP_SREM:
     case OP_SMIN:
     case OP_SMAX:
+    case OP_SAVG:
+    case OP_SAVG_ROUND:
+    case OP_SABD:
     case OP_SLT:
     case OP_SLE:
     case OP_SGT:
@@ -183,6 +191,12 @@ static ValueRef promote(const Promotion *promotion)
     case OP_UMIN:
     case OP_UMAX:
         return apply_with_either_extension(promotion);
+    case OP_BIT_SELECT: {
+        ValueRef operands[3];
+        for (uint32_t i = 0; i < COUNT_OF(operands); i++)
+            operands[i] = operand(promotion, i, OP_ANYEXT);
+        return build_node(builder, op, promotion->wide, operands, COUNT_OF(operands));
+    }
     case OP_ROTR:
     case OP_FSHL:
     case OP_FSHR:

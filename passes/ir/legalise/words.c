@@ -92,10 +92,16 @@ static unsigned significance(const Function *function, ValueRef word, bool is_si
     switch (node->op) {
     case OP_CONSTANT:
         return constant_significance(node, is_signed);
+    case OP_SPLAT:
+        return MINIMUM(significance(function, node->operands[0], is_signed, depth), width);
     case OP_LOAD_ZEXT:
+    case OP_MASKED_LOAD:
+    case OP_GATHER:
     case OP_KNOWN_ZEXT:
         return MINIMUM(type_width(node->detail_type) + is_signed, width);
     case OP_LOAD_SEXT:
+    case OP_MASKED_LOAD_SEXT:
+    case OP_GATHER_SEXT:
     case OP_KNOWN_SEXT:
     case OP_SEXT_LOW:
         return is_signed ? type_width(node->detail_type) : width;
@@ -145,7 +151,7 @@ ValueRef extend_word(Legaliser *legaliser, ValueRef word, unsigned width, Opcode
         return compute_with(builder, OP_AND, word, (int64_t)low_mask(width));
     TypeRef type = type_of(legaliser, word);
     uint64_t bits = 0;
-    if (!value_is_constant(legaliser->function, word, &bits) &&
+    if (!type_is_vector(type) && !value_is_constant(legaliser->function, word, &bits) &&
         target_covers(legaliser->subtarget,
                       (Operation){OP_SEXT_LOW, type, type, type_integer(width)}))
         return build_detailed(builder, OP_SEXT_LOW, word, type_integer(width));
@@ -166,7 +172,7 @@ ValueRef extend_value(Legaliser *legaliser, ValueRef value, Opcode extension, Ty
 void define_truncated(Legaliser *legaliser, ValueRef wide)
 {
     TypeRef type = legaliser->node->type;
-    if (word_count_of(legaliser, type) == 1 &&
+    if (!type_is_vector(type) && word_count_of(legaliser, type) == 1 &&
         type_of(legaliser, wide) == word_type_of(legaliser, type))
         define_words(legaliser, words_of(legaliser, wide));
     else

@@ -1,5 +1,5 @@
-/* The intrinsics that have no operation of their own. A call of any other is refused, as nothing
- * could define it. */
+/* The intrinsics that have no operation of their own. A call of any other is refused, unless the
+ * description declares it. */
 #include "passes/ir/lower/lowering.h"
 
 #include <limits.h>
@@ -148,6 +148,24 @@ static const struct {
     {"llvm.clear_cache", 2, lower_clear_cache},
 };
 
+static bool lower_described(IntrinsicCall *call, String name)
+{
+    Lowering *lowering = call->lowering;
+    uint32_t count = call->node->operand_count - 1;
+    ValueRef *arguments = ARENA_NEW(lowering->scratch, ValueRef, count);
+    for (uint32_t i = 0; i < count; i++)
+        arguments[i] = argument(call, i);
+    ValueRef result = target_build_intrinsic(lowering->subtarget, &call->builder, name,
+                                             call->node->type, arguments, count);
+    if (!result)
+        return false;
+    yield(call, result);
+    const Node *node = node_at(lowering->function, result);
+    if (node->op == OP_COMPOSE && type_is_aggregate(node->type))
+        lower_aggregate_node(lowering, result);
+    return true;
+}
+
 void lower_intrinsic_call(Lowering *lowering, ValueRef value)
 {
     Function *function = lowering->function;
@@ -168,6 +186,7 @@ void lower_intrinsic_call(Lowering *lowering, ValueRef value)
         if (string_starts_with(name, intrinsics[i].prefix) &&
             node->operand_count == intrinsics[i].argument_count + 1 && intrinsics[i].lower(&call))
             return;
+    if (!lower_described(&call, name))
     diagnostics_fail(lowering->module->diagnostics, node->location,
                      "the intrinsic '%s' is not supported", name.bytes);
 }
