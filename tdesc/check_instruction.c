@@ -379,7 +379,7 @@ static void add_intrinsic_rule(Declaration *declaration, uint32_t row, const Ter
         call = made;
     }
     if (!term_is_intrinsic(call))
-        CHECK_FAIL(checker, written, "an intrinsic's name has a dot in it, as in \"llvm.toy.add\"");
+        CHECK_FAIL(checker, written, "an intrinsic is named as in \"llvm.toy.add\"");
     uint32_t count = 0;
     while (count < MINIMUM(declaration->known.result_count, (uint32_t)RESULT_LIMIT) &&
            scope->variables[count].info.type == scope->variables[0].info.type &&

@@ -93,6 +93,9 @@ bool check_issue_line(Scope *scope, const Statement *line, InstructionInfo *info
     const Term *const *arguments = line->arguments.items;
     if (statement_is(line, "unit")) {
         info->unit = expect_unit(checker, expect_one_argument(checker, line));
+    } else if (statement_is(line, "hidden_state")) {
+        expect_arguments(checker, line, 0, 0);
+        info->has_hidden_state = true;
     } else if (statement_is(line, "uses")) {
         info->uses = expect_declared_list(checker, NAMES_OF_REGISTERS, line);
     } else if (statement_is(line, "forwards")) {

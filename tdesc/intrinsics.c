@@ -63,6 +63,6 @@ void note_intrinsic_effects(Checker *checker, const Rule *rule)
         const InstructionInfo *info =
             &checker->rows->instructions.items[action->kind == ACTION_EMIT ? action->subject : 0];
         checker->rows->intrinsics.items[root->value].has_effect |=
-            info->reads_memory || info->effect;
+            info->reads_memory || info->effect || info->has_hidden_state;
     }
 }

@@ -184,7 +184,7 @@ static void take_stated_types(Scope *scope, const Term *call, Application *appli
 
 bool term_is_intrinsic(const Term *term)
 {
-    return term->kind == TERM_CALL && strchr(term->text, '.');
+    return term->kind == TERM_CALL && string_starts_with(string_of(term->text), "llvm.");
 }
 
 static Application intrinsic_application(Scope *scope, const Term *call)

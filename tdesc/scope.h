@@ -47,7 +47,7 @@ Application expect_application(Scope *scope, const Term *call);
 
 uint32_t term_result_count(Scope *scope, const Term *term);
 
-/* Whether it calls a name with a dot in it. */
+/* Whether it calls a name that starts "llvm.". */
 bool term_is_intrinsic(const Term *term);
 
 /* vector_typing.c: what its operands say of its result's type, or TYPE_VOID. */

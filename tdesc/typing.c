@@ -112,6 +112,9 @@ static bool converts(Opcode op, TypeRef from, TypeRef to)
         return floats && type_width(to) < type_width(from);
     case OP_FPEXT:
         return floats && type_width(to) > type_width(from);
+    case OP_DUAL_ADD:
+    case OP_DUAL_SUB:
+        return from == TYPE_I32 && (to == TYPE_I32 || to == TYPE_I64);
     case OP_SCMP:
     case OP_UCMP:
         return integers;

@@ -7,6 +7,7 @@
 #include "passes/ir/lower/lower.h"
 #include "passes/ir/normalise.h"
 #include "passes/ir/optimise/optimise.h"
+#include "passes/ir/parallel_dsp.h"
 #include "passes/machine/allocate.h"
 #include "passes/machine/layout/layout.h"
 #include "passes/machine/schedule.h"
@@ -69,6 +70,12 @@ static void run_normalise(FunctionJob *job)
 {
     NormaliseOptions options = {.subtarget = job->subtarget, .keep_legal = job->is_legal};
     normalise_function(job->function, analyse(job, ANALYSIS_DOMINATORS), options, job->scratch);
+}
+
+static void run_parallel_dsp(FunctionJob *job)
+{
+    if (optimises(job) && !job->is_legal)
+        form_parallel_dsp(job->function, job->subtarget, job->scratch);
 }
 
 static void run_tidy(FunctionJob *job)

@@ -11,6 +11,8 @@ bool fold_integer_handles(Opcode op)
     case OP_IS_LOCAL:
         return false;
     case OP_SELECT:
+    case OP_DUAL_ADD:
+    case OP_DUAL_SUB:
     case OP_SCMP:
     case OP_UCMP:
     case OP_CONCAT:
@@ -62,6 +64,13 @@ static uint64_t shift_right_signed(uint64_t value, uint64_t amount, unsigned wid
 static uint64_t funnel_right(uint64_t high, uint64_t low, uint64_t amount, unsigned width)
 {
     return shift_left(high, width - amount, width) | shift_right(low, amount, width);
+}
+
+static uint64_t half_product(uint64_t left, uint64_t right, unsigned index, unsigned width)
+{
+    unsigned half = width / 2;
+    return (uint64_t)sign_extend(left >> index * half, half) *
+           (uint64_t)sign_extend(right >> index * half, half);
 }
 
 static uint64_t multiply_high(uint64_t left, uint64_t right, unsigned width)
@@ -193,6 +202,10 @@ static uint64_t test_or_convert(Opcode op, const uint64_t *operands, unsigned wi
                shift_right_signed(left * right, width, width);
     case OP_UMUL_OVERFLOWS:
         return multiply_high(left, right, width) != 0;
+    case OP_DUAL_ADD:
+        return half_product(left, right, 0, width) + half_product(left, right, 1, width);
+    case OP_DUAL_SUB:
+        return half_product(left, right, 0, width) - half_product(left, right, 1, width);
     case OP_SCMP:
         return signed_less(left, right, width) ? UINT64_MAX : left != right;
     case OP_UCMP:

@@ -268,6 +268,16 @@ static bool test(Opcode op, const uint64_t *const *operands, unsigned width)
     }
 }
 
+static void compute_dual(uint64_t *result, unsigned result_width, bool subtracts,
+                         const uint64_t *const *operands, unsigned width)
+{
+    Operation small = {.op = subtracts ? OP_DUAL_SUB : OP_DUAL_ADD,
+                       .type = TYPE_I64,
+                       .operand_type = type_integer(MINIMUM(width, 32U))};
+    uint64_t sum = fold_integer(&small, (uint64_t[]){*operands[0], *operands[1]});
+    wide_resize(result, result_width, &sum, WORD_BITS, true);
+}
+
 static void compute_pair(uint64_t *result, Opcode op, const uint64_t *const *operands,
                          unsigned width)
 {
@@ -277,8 +287,13 @@ static void compute_pair(uint64_t *result, Opcode op, const uint64_t *const *ope
     }
     uint64_t right[WIDE_WORD_LIMIT];
     concatenate(result, operands[0], operands[1], width);
-    concatenate(right, operands[2], operands[3], width);
-    (op == OP_ADD_WIDE ? wide_add : wide_subtract)(result, result, right, 2 * width);
+    if (op == OP_SMUL_ADD_WIDE || op == OP_UMUL_ADD_WIDE)
+        compute_exactly(right, OP_MUL, operands + 2, op == OP_SMUL_ADD_WIDE, width);
+    else if (op == OP_DUAL_ADD_WIDE || op == OP_DUAL_SUB_WIDE)
+        compute_dual(right, 2 * width, op == OP_DUAL_SUB_WIDE, operands + 2, width);
+    else
+        concatenate(right, operands[2], operands[3], width);
+    (op == OP_SUB_WIDE ? wide_subtract : wide_add)(result, result, right, 2 * width);
 }
 
 static bool convert(uint64_t *result, const Operation *operation, const uint64_t *const *operands)
@@ -293,6 +308,10 @@ static bool convert(uint64_t *result, const Operation *operation, const uint64_t
     case OP_ANYEXT:
     case OP_BITCAST:
         wide_resize(result, width, operands[0], from, op == OP_SEXT);
+        return true;
+    case OP_DUAL_ADD:
+    case OP_DUAL_SUB:
+        compute_dual(result, width, op == OP_DUAL_SUB, operands, from);
         return true;
     case OP_TRUNC_SSAT:
     case OP_TRUNC_USAT:

@@ -111,7 +111,7 @@ void task_add(const MachineFunction *machine, Task *tasks, uint32_t index,
                    .info = info,
                    .size = info->size,
                    .loads = info->reads_memory,
-                   .stores = is_unknown || opcode_is_store(info->effect)};
+                   .stores = is_unknown || info->has_hidden_state || opcode_is_store(info->effect)};
     study_operands(tables, task);
     /* Memory below the stack pointer is not the function's, so accesses stay on their side of a
      * move. */
