@@ -96,6 +96,8 @@ bool check_issue_line(Scope *scope, const Statement *line, InstructionInfo *info
     } else if (statement_is(line, "hidden_state")) {
         expect_arguments(checker, line, 0, 0);
         info->has_hidden_state = true;
+    } else if (statement_is(line, "packet_suffix")) {
+        info->packet_suffix = expect_text(checker, expect_one_argument(checker, line));
     } else if (statement_is(line, "uses")) {
         info->uses = expect_declared_list(checker, NAMES_OF_REGISTERS, line);
     } else if (statement_is(line, "forwards")) {

@@ -168,7 +168,8 @@ static TypeRef operand_type(const Computation *computation, const Application *a
     case SHAPE_SELECT:
         return index ? shared : type_with_lane(shared, TYPE_I1);
     case SHAPE_JUMP:
-        return TYPE_I1;
+        return application->op == OP_START_LOOP ? computation->scope->checker->address_type
+                                                : TYPE_I1;
     case SHAPE_LOAD:
     case SHAPE_STORE:
     case SHAPE_TRANSFER:

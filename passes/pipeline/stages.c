@@ -162,6 +162,7 @@ static void run_layout(FunctionJob *job)
 static void run_ranges(FunctionJob *job)
 {
     settle_ranges(job->machine, job->expander);
+    aim_loop_starts(job->machine);
 }
 
 static void run_schedule(FunctionJob *job)

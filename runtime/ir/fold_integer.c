@@ -9,6 +9,9 @@ bool fold_integer_handles(Opcode op)
     switch (op) {
     case OP_ALIGNMENT_OF:
     case OP_IS_LOCAL:
+    case OP_LOOP_CONTINUES:
+    case OP_TESTED_ADD:
+    case OP_SUM_IS_NONZERO:
         return false;
     case OP_SELECT:
     case OP_DUAL_ADD:

@@ -122,7 +122,8 @@ bool intrinsic_can_be_own(Opcode op)
     if (opcode_is_integer_comparison(op) || opcode_is_float_comparison(op))
         return true;
     return !*info->spelling && info->shape < SHAPE_VECTOR && info->shape != SHAPE_TRANSFER &&
-           op != OP_ALIGNMENT_OF && op != OP_IS_LOCAL;
+           (op < OP_START_LOOP || op > OP_SUM_IS_NONZERO) && op != OP_ALIGNMENT_OF &&
+           op != OP_IS_LOCAL;
 }
 
 Intrinsic intrinsic_find(String name)

@@ -88,6 +88,7 @@ typedef struct MachineInstruction {
         const Placement *placement; /* of a call, return or inline assembly */
         ValueRef constant;          /* a CONSTANT, SYMBOL or SLOT, or a slot plus a constant */
         ClassRef spilled_class;
+        uint32_t loop; /* pairs the start of a hardware loop with the branch that ends it */
     };
     MemoryFacts memory;
     Location location;
@@ -130,6 +131,7 @@ typedef struct MachineFunction {
     Arena *arena;
     bool optimise;
     bool optimise_size;
+    bool has_hardware_loops;
     ARRAY(MachineBlock) blocks;
     ARRAY(BlockRef) order; /* the blocks that exist, the entry first */
     ARRAY(Loop) loops;

@@ -163,15 +163,16 @@ static bool fuse_long_product(Sum *sum, Addend *addend)
     const Node *product = product_in(sum->function, addend->value);
     if (!product || addend->is_negated || addend->fused || addend->is_taken ||
         product->use_count != 1 || node_at(sum->function, addend->value)->use_count != 1 ||
-        (product->type == TYPE_I32 && !addend->is_product))
+        (product->type == TYPE_I32 && !addend->is_product && !(product->flags & FLAG_NSW)))
         return false;
     static const Opcode extensions[] = {OP_SEXT, OP_ZEXT};
     for (size_t i = 0; i < COUNT_OF(extensions); i++) {
         Opcode op = extensions[i] == OP_SEXT ? OP_SMUL_ADD_WIDE : OP_UMUL_ADD_WIDE;
         for (uint32_t side = 0; side < 2; side++) {
             ValueRef factor = node_operand(sum->function, product, side);
-            addend->words[side] =
-                addend->is_product && !i ? factor : narrow_factor(sum, factor, extensions[i]);
+            addend->words[side] = (addend->is_product || product->type == TYPE_I32) && !i
+                                      ? factor
+                                      : narrow_factor(sum, factor, extensions[i]);
         }
         if (addend->words[0] && addend->words[1] && covers(sum, op)) {
             addend->fused = op;

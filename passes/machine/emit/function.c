@@ -136,6 +136,18 @@ static void mark_callees(const FunctionWriter *writer, const MachineBlock *block
     }
 }
 
+static void close_with_suffix(const FunctionWriter *writer, const MachineInstruction *instruction,
+                              bool joins, const char *suffix)
+{
+    if (!joins) {
+        text_append(writer->out, writer->packet_start);
+        syntax_put_instruction(&writer->syntax, instruction);
+    }
+    text_append(writer->out, (String){writer->packet_end.bytes, writer->packet_end.length - 1});
+    text_put(writer->out, suffix);
+    text_put_char(writer->out, '\n');
+}
+
 static void put_instructions(const FunctionWriter *writer, const MachineBlock *block)
 {
     Text *out = writer->out;
@@ -147,6 +159,13 @@ static void put_instructions(const FunctionWriter *writer, const MachineBlock *b
         in_packet = joins;
         if (instruction->opcode == MACHINE_INLINE_ASM) {
             put_inline_assembly(writer, instruction);
+            continue;
+        }
+        const char *suffix =
+            writer->machine->tables->instructions.items[instruction->instruction].packet_suffix;
+        if (suffix) {
+            close_with_suffix(writer, instruction, joins, suffix);
+            in_packet = false;
             continue;
         }
         size_t line_start = out->length;

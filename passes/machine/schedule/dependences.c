@@ -109,7 +109,7 @@ void task_add(const MachineFunction *machine, Task *tasks, uint32_t index,
                                            tables->operands.items[info->operands.first].is_result);
     *task = (Task){.instruction = *instruction,
                    .info = info,
-                   .size = info->size,
+                   .size = info->packet_suffix ? 0 : info->size,
                    .loads = info->reads_memory,
                    .stores = is_unknown || info->has_hidden_state || opcode_is_store(info->effect)};
     study_operands(tables, task);
@@ -125,7 +125,7 @@ void task_add(const MachineFunction *machine, Task *tasks, uint32_t index,
     UnitSet base = set_of(tables, task->base);
     for (uint32_t i = 0; i < index; i++)
         task->base_writers |= (Members)sets_meet(tasks[i].writes, base) << i;
-    bool comes_last = info->effect && !opcode_is_store(info->effect);
+    bool comes_last = effect_ends_region(info->effect);
     for (uint32_t i = 0; i < index; i++) {
         const Task *earlier = &tasks[i];
         Members bit = (Members)1 << i;

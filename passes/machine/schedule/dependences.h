@@ -31,6 +31,11 @@ typedef struct Task {
     uint32_t size;
 } Task;
 
+static inline bool effect_ends_region(Opcode effect)
+{
+    return effect && !opcode_is_store(effect) && effect != OP_START_LOOP;
+}
+
 /* Describes `tasks[index]`, given those before it. */
 void task_add(const MachineFunction *machine, Task *tasks, uint32_t index,
               const MachineInstruction *instruction);

@@ -133,7 +133,7 @@ static void schedule_block(Region *region, const InstructionArray *instructions)
     ARRAY_EACH(MachineInstruction, instruction, instructions) {
         Opcode effect = machine_effect(machine, instruction);
         bool follows_transfer =
-            previous && !opcode_is_store(previous) && !(previous == OP_BRANCH && effect == OP_JUMP);
+            effect_ends_region(previous) && !(previous == OP_BRANCH && effect == OP_JUMP);
         if (follows_transfer || region->count == REGION_MOST || issues_alone(machine, instruction))
             schedule_region(region, instruction);
         if (!issues_alone(machine, instruction))

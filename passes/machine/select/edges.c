@@ -53,6 +53,13 @@ void create_blocks(Selector *selector)
         ARRAY_PUSH(machine->arena, &machine->order, *ref);
         ARRAY_RESERVE(selector->arena, &probabilities, block_successors(function, *ref)->count);
         add_edges(selector, *ref, places, probabilities.items);
+    }
+}
+
+void create_phi_homes(Selector *selector)
+{
+    const Function *function = selector->function;
+    ARRAY_EACH(BlockRef, ref, &selector->cfg->order) {
         const Node *phi;
         EACH_PHI(phi, value, function, *ref)
         {

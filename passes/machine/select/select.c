@@ -231,6 +231,8 @@ static void select_branch(Selector *selector, ValueRef value, const Node *node)
     if (!is_plain_jump(node)) {
         reducer->target = node->blocks->items[0];
         select_by_rule(selector, value, node);
+        if (operand_node(selector->function, node, 0)->op == OP_LOOP_CONTINUES)
+            ARRAY_LAST(reducer->out).loop = node_operand(selector->function, node, 0);
     }
     ARRAY_PUSH(selector->machine->arena, reducer->out,
                machine_jump(selector->machine, node->blocks->items[node->blocks->count - 1]));
@@ -262,6 +264,12 @@ static void select_node(Selector *selector, ValueRef value, const Node *node)
     case OP_TAIL_CALL:
     case OP_RETURN:
         select_transfer(selector, value);
+        break;
+    case OP_START_LOOP:
+        reducer->target = selector->block;
+        select_by_rule(selector, value, node);
+        ARRAY_LAST(reducer->out).loop = node->index;
+        selector->machine->has_hardware_loops = true;
         break;
     case OP_INLINE_ASM:
         select_inline_assembly(selector, value);
@@ -323,6 +331,8 @@ MachineFunction *select_instructions(Function *function, const Cfg *cfg, Subtarg
                          .machine =
                              create_machine(function, cfg, subtarget, options, function->arena)};
     drop_annotations(&selector);
+    create_blocks(&selector);
+    use_counters(&selector);
     selector.reducer =
         (Reducer){.matcher = matcher_create(subtarget, function, options.optimise_size, scratch),
                   .machine = selector.machine,
@@ -337,7 +347,7 @@ MachineFunction *select_instructions(Function *function, const Cfg *cfg, Subtarg
     label_nodes(&selector);
     find_needed(&selector);
 
-    create_blocks(&selector);
+    create_phi_homes(&selector);
     ARRAY_EACH(BlockRef, block, &cfg->order)
         select_block(&selector, *block);
     place_hoisted(&selector);

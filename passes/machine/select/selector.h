@@ -41,8 +41,12 @@ void select_entry(Selector *selector);
 void select_transfer(Selector *selector, ValueRef value);
 void select_inline_assembly(Selector *selector, ValueRef value);
 
+/* counters.c */
+void use_counters(Selector *selector);
+
 /* edges.c */
 void create_blocks(Selector *selector);
+void create_phi_homes(Selector *selector);
 void replace_phis(Selector *selector);
 
 #endif
