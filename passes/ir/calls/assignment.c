@@ -389,16 +389,18 @@ static bool place(Assignment *assignment, const Request *request)
 }
 
 /* Recursion is as deep as the type. */
-static void list_pieces(Assignment *assignment, TypeRef type, uint64_t offset)
+static void list_pieces(Assignment *assignment, TypeRef type, Size offset)
 {
     const Convention *convention = assignment->convention;
     const Module *module = convention->module;
     if (type_is_aggregate(type)) {
         uint64_t count =
             is_empty_aggregate(module, type) ? 0 : type_member_count(&module->types, type);
-        for (uint64_t i = 0; i < count; i++)
+        for (uint64_t i = 0; i < count; i++) {
+            Size own = layout_member_offset(&module->layout, type, i);
             list_pieces(assignment, type_member(&module->types, type, i),
-                        offset + (uint64_t)layout_member_offset(&module->layout, type, i).fixed);
+                        (Size){offset.fixed + own.fixed, offset.scalable + own.scalable});
+        }
         return;
     }
     if (type_kind(type) == KIND_MARKER)
@@ -416,6 +418,8 @@ static void list_pieces(Assignment *assignment, TypeRef type, uint64_t offset)
 
 static bool forms_block(const Assignment *assignment, TypeRef type, Range pieces, Role role)
 {
+    if (type_is_scalable(type))
+        return true;
     if (!type_is_aggregate(type) || !pieces.count || role == ROLE_RESULT)
         return false;
     Request member = {.type = assignment->pieces.items[pieces.first].type, .role = role};
@@ -434,7 +438,7 @@ static bool assign_value(Assignment *assignment, TypeRef type, const Attributes 
     const Convention *convention = assignment->convention;
     Range pieces = {.first = assignment->pieces.count};
     if (type != TYPE_VOID)
-        list_pieces(assignment, type, 0);
+        list_pieces(assignment, type, (Size){0});
     pieces.count = assignment->pieces.count - pieces.first;
     ARRAY_PUSH(convention->arena, &assignment->arguments, (Argument){attributes, pieces});
 

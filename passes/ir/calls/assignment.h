@@ -20,14 +20,14 @@ typedef struct Convention {
 /* A scalar, a vector, or the bytes of a byval argument. Its first words are in registers, and the
  * rest on the stack; with no registers, it lies there as it would in memory. */
 typedef struct Piece {
-    TypeRef type; /* TYPE_VOID for bytes */
+    TypeRef type;  /* TYPE_VOID for bytes */
     TypeRef whole; /* the vector that it was cut from, or else `type` */
     TypeRef carrier;
     Range registers; /* of the assignment */
     uint32_t word_count;
     /* If not 0, what travels is the address of an array of this piece and those after it. */
     uint32_t referent_count;
-    uint64_t offset; /* in the value's own layout */
+    Size offset; /* in the value's own layout */
     uint64_t stack_offset;
     uint64_t stack_size; /* the bytes there that are its to write */
 } Piece;

@@ -205,9 +205,7 @@ static Memory result_memory(const CallSite *site)
     Function *function = site->lowering->function;
     if (site->is_tail)
         return (Memory){.address = value_resolve(function, site->lowering->result_address)};
-    const DataLayout *layout = &function->module->layout;
-    return new_local(function, (uint64_t)layout_size(layout, site->node->type).fixed,
-                     layout_alignment(layout, site->node->type));
+    return new_local_for(&site->callee.convention, function, site->node->type, 1);
 }
 
 void lower_call(CallLowering *lowering, ValueRef value)

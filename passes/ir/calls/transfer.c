@@ -1,5 +1,6 @@
 /* Each `receive_` function undoes the `send_` of the same name. Memory is little-endian. */
 #include "passes/ir/calls/transfer.h"
+#include "passes/ir/compute.h"
 
 Memory memory_at(Builder *builder, Memory memory, int64_t offset)
 {
@@ -15,6 +16,16 @@ Memory new_local(Function *function, uint64_t size, uint64_t alignment)
     TypeRef address_type = layout_address_type(&function->module->layout);
     return (Memory){.address = constant_slot(function, address_type, slot_create(function, slot)),
                     .alignment = alignment};
+}
+
+Memory new_local_for(const Convention *convention, Function *function, TypeRef type, uint32_t count)
+{
+    Size size = layout_size(&function->module->layout, type);
+    Memory local = new_local(function, (uint64_t)size.fixed * count,
+                             size.scalable ? argument_alignment(convention, type)
+                                           : layout_alignment(&function->module->layout, type));
+    ARRAY_LAST(&function->slots).size.scalable = size.scalable * count;
+    return local;
 }
 
 ValueRef load_from(Builder *builder, TypeRef type, Memory memory)
@@ -63,7 +74,8 @@ static void send_piece(Sender *sender, const Piece *piece, ValueRef value, Opcod
     const Assignment *assignment = sender->assignment;
     if (!piece->registers.count) {
         TypeRef type = value_type(builder->function, value);
-        if (type == TYPE_I1 || (extension != OP_ANYEXT && type_is_integer(type) && !type_is_vector(type))) {
+        if (type == TYPE_I1 ||
+            (extension != OP_ANYEXT && type_is_integer(type) && !type_is_vector(type))) {
             TypeRef filled = type_integer((unsigned)piece->stack_size * CHAR_BIT);
             split_into_words(builder, value, extension, filled, &value, 1);
         }
@@ -102,13 +114,22 @@ static ValueRef receive_piece(Builder *builder, const Assignment *assignment, co
     return join_words(builder, type, extension, words, piece->word_count);
 }
 
-static int64_t referent_stride(const Assignment *assignment, const Piece *piece)
+static Memory memory_after(Builder *builder, Memory memory, Size offset)
 {
-    const Convention *convention = assignment->convention;
-    if (type_is_scalable(piece->type))
-        diagnostics_fail(convention->module->diagnostics, convention->location,
-                         "a scalable vector cannot be passed by reference");
-    return layout_size(&convention->module->layout, piece->type).fixed;
+    memory = memory_at(builder, memory, offset.fixed);
+    if (!offset.scalable)
+        return memory;
+    TypeRef type = value_type(builder->function, memory.address);
+    uint64_t both = memory.alignment | (uint64_t)offset.scalable;
+    return (Memory){.address = build_binary(builder, OP_ADD, memory.address,
+                                            compute_scaled(builder, type, offset.scalable)),
+                    .alignment = both & -both};
+}
+
+static Memory referent_at(Builder *builder, Memory copy, const Piece *piece, uint32_t member)
+{
+    Size stride = layout_size(&builder->function->module->layout, piece->type);
+    return memory_after(builder, copy, (Size){stride.fixed * member, stride.scalable * member});
 }
 
 void send_argument(Sender *sender, const Argument *argument, ValueRef value)
@@ -123,11 +144,10 @@ void send_argument(Sender *sender, const Argument *argument, ValueRef value)
             send_piece(sender, piece, scalars[i++], extension_of(argument->attributes));
             continue;
         }
-        int64_t stride = referent_stride(assignment, piece);
-        Memory copy = new_local(builder->function, (uint64_t)stride * piece->referent_count,
-                                argument_alignment(convention, piece->type));
+        Memory copy =
+            new_local_for(convention, builder->function, piece->type, piece->referent_count);
         for (uint32_t member = 0; member < piece->referent_count; member++)
-            store_to(builder, scalars[i++], memory_at(builder, copy, stride * member));
+            store_to(builder, scalars[i++], referent_at(builder, copy, piece, member));
         send_piece(sender, piece, copy.address, OP_ANYEXT);
     }
 }
@@ -145,11 +165,10 @@ ValueRef receive_argument(Builder *builder, const Assignment *assignment, const 
             scalars[i++] = value;
             continue;
         }
-        int64_t stride = referent_stride(assignment, piece);
         Memory copy = {.address = value, .alignment = argument_alignment(convention, piece->type)};
         for (uint32_t member = 0; member < piece->referent_count; member++)
             scalars[i++] =
-                load_from(builder, piece->type, memory_at(builder, copy, stride * member));
+                load_from(builder, piece->type, referent_at(builder, copy, piece, member));
     }
     return join_from_pieces(builder, assignment, argument->pieces, type, scalars);
 }
@@ -160,7 +179,7 @@ void store_result(Builder *builder, const Assignment *assignment, ValueRef value
     take_apart(builder, value, &scalars, assignment->convention->arena);
     const Piece *piece = assignment->pieces.items;
     ARRAY_EACH(ValueRef, scalar, &scalars) {
-        store_to(builder, *scalar, memory_at(builder, memory, (int64_t)piece->offset));
+        store_to(builder, *scalar, memory_after(builder, memory, piece->offset));
         piece += vector_piece_count(piece->whole, piece->type);
     }
 }
@@ -172,7 +191,7 @@ ValueRef load_result(Builder *builder, const Assignment *assignment, TypeRef typ
     for (uint32_t i = 0, member = 0; i < count; member++) {
         const Piece *piece = &assignment->pieces.items[i];
         scalars[member] =
-            load_from(builder, piece->whole, memory_at(builder, memory, (int64_t)piece->offset));
+            load_from(builder, piece->whole, memory_after(builder, memory, piece->offset));
         i += vector_piece_count(piece->whole, piece->type);
     }
     return put_together(builder, type, &(const ValueRef *){scalars});

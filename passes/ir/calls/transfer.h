@@ -21,6 +21,8 @@ typedef struct Sender {
 
 Memory memory_at(Builder *builder, Memory memory, int64_t offset);
 Memory new_local(Function *function, uint64_t size, uint64_t alignment);
+Memory new_local_for(const Convention *convention, Function *function, TypeRef type,
+                     uint32_t count);
 ValueRef load_from(Builder *builder, TypeRef type, Memory memory);
 void store_to(Builder *builder, ValueRef value, Memory memory);
 
