@@ -2,7 +2,10 @@
  * move turns a goal into one for each operand, and the search ends at goals that are sources. */
 #include "passes/ir/shuffle/solver.h"
 
-enum { SEARCH_EFFORT = 4000, SEQUENCE_PRICE_LIMIT = 8 * INSTRUCTION_PRICE - 1 };
+enum { SEQUENCE_PRICE_LIMIT = 8 * INSTRUCTION_PRICE - 1 };
+
+/* Goals that a search may look at: to improve on a plan, and where there is none. */
+enum { EFFORT_TO_IMPROVE = 400, EFFORT_TO_FIND = 4000 };
 
 /* What decides the moves that are worth trying on a goal. */
 typedef struct Outline {
@@ -181,7 +184,7 @@ static const Plan *search(Solver *solver, const Goal *goal, Price budget, Opcode
 
 const Plan *search_sequences(Solver *solver, const Goal *goal, Price budget)
 {
-    solver->effort = SEARCH_EFFORT;
+    solver->effort = budget == UINT32_MAX ? EFFORT_TO_FIND : EFFORT_TO_IMPROVE;
     budget = MINIMUM(budget, SEQUENCE_PRICE_LIMIT);
     for (Price limit = INSTRUCTION_PRICE - 1;; limit += INSTRUCTION_PRICE) {
         const Plan *plan = search(solver, goal, MINIMUM(limit, budget), OP_NONE);
