@@ -13,10 +13,10 @@ typedef struct Scan {
     uint16_t assigned[VALUES_MOST];
 } Scan;
 
-/* Whether an instruction up to `last` reads a value that the register held before the snippet. */
-static bool holds_source(const Scan *scan, Register reg, uint32_t last)
+/* Whether an instruction reads a value that the register held before the snippet. */
+static bool holds_source(const Scan *scan, Register reg)
 {
-    for (uint32_t i = 0; i <= last; i++) {
+    for (uint32_t i = 0; i < scan->snippet->instructions.count; i++) {
         EACH_OPERAND(operand, &scan->snippet->instructions.items[i]) {
             if (operand->kind == MACHINE_REGISTER && operand->access & ACCESS_READ &&
                 !register_is_virtual(operand->reg) &&
@@ -27,42 +27,42 @@ static bool holds_source(const Scan *scan, Register reg, uint32_t last)
     return false;
 }
 
-static bool is_free(const Scan *scan, Register reg, uint32_t user)
+static bool is_free(const Scan *scan, Register reg)
 {
     for (uint32_t i = 0; i < scan->live_count; i++) {
         if (registers_overlap(scan->tables, scan->live[i], reg))
             return false;
     }
-    return !holds_source(scan, reg, user);
+    return !holds_source(scan, reg);
 }
 
 /* The register, or a part of it, if that is of the class and free. */
-static Register offer(const Scan *scan, Register reg, ClassRef class_ref, uint32_t user)
+static Register offer(const Scan *scan, Register reg, ClassRef class_ref)
 {
     const Subtarget *subtarget = scan->snippet->machine->subtarget;
     if (class_has(subtarget, class_ref, reg))
-        return is_free(scan, reg, user) ? reg : NO_REGISTER;
+        return is_free(scan, reg) ? reg : NO_REGISTER;
     EACH_RECORD(PartInfo, part, scan->tables->parts, scan->tables->registers.items[reg].parts) {
-        if (class_has(subtarget, class_ref, part->reg) && is_free(scan, part->reg, user))
+        if (class_has(subtarget, class_ref, part->reg) && is_free(scan, part->reg))
             return part->reg;
     }
     return NO_REGISTER;
 }
 
-static Register choose(const Scan *scan, ClassRef class_ref, Register preferred, uint32_t user)
+static Register choose(const Scan *scan, ClassRef class_ref, Register preferred)
 {
     const MachineFunction *machine = scan->snippet->machine;
     Register reg = NO_REGISTER;
     if (preferred && !units_touch_register(scan->tables, machine->reserved_units, preferred))
-        reg = offer(scan, preferred, class_ref, user);
+        reg = offer(scan, preferred, class_ref);
     for (uint32_t i = 0; i < scan->snippet->result_count && !reg; i++) {
         if (!units_touch_register(scan->tables, machine->reserved_units,
                                   scan->snippet->destinations[i]))
-            reg = offer(scan, scan->snippet->destinations[i], class_ref, user);
+            reg = offer(scan, scan->snippet->destinations[i], class_ref);
     }
     Range scratch = subtarget_setting(machine->subtarget, SETTING_SCRATCH)->list;
     for (uint32_t i = 0; i < scratch.count && !reg; i++)
-        reg = offer(scan, list_item(scan->tables, scratch, i), class_ref, user);
+        reg = offer(scan, list_item(scan->tables, scratch, i), class_ref);
     return reg;
 }
 
@@ -89,8 +89,7 @@ static bool assign_operands(Scan *scan, uint32_t index, RegisterAccess access)
             continue;
         uint16_t *assigned = &scan->assigned[operand->reg - FIRST_VIRTUAL_REGISTER];
         if (!*assigned)
-            *assigned =
-                (uint16_t)choose(scan, virtual_class(machine, operand->reg), preferred, index);
+            *assigned = (uint16_t)choose(scan, virtual_class(machine, operand->reg), preferred);
         if (!*assigned || scan->live_count == LIVE_MOST)
             return false;
         if (access == ACCESS_READ)
