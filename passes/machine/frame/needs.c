@@ -42,10 +42,11 @@ static bool has_calls(const MachineFunction *machine)
 static bool spill_needs_realignment(const Frame *frame, ClassRef class_ref)
 {
     const MachineFunction *machine = frame->machine;
-    if (class_size(frame, class_ref) <= frame->stack_alignment ||
-        type_is_scalable(class_type(machine->tables, class_ref)) ||
-        target_allows_access(machine->subtarget, class_type(machine->tables, class_ref),
-                             (uint64_t)frame->stack_alignment))
+    ClassRef member = machine->tables->classes.items[class_ref].tuple_of;
+    ClassRef spilled = member ? member : class_ref;
+    TypeRef type = class_type(machine->tables, spilled);
+    if (class_size(frame, spilled) <= frame->stack_alignment || type_is_scalable(type) ||
+        target_allows_access(machine->subtarget, type, (uint64_t)frame->stack_alignment))
         return false;
     ARRAY_EACH(ClassRef, used, &machine->virtual_classes) {
         if (*used == class_ref)
