@@ -10,19 +10,33 @@ typedef struct Scan {
     const TargetTables *tables;
     Register live[LIVE_MOST];
     uint32_t live_count;
+    Register sources[LIVE_MOST];
+    uint32_t source_count;
     uint16_t assigned[VALUES_MOST];
 } Scan;
 
-/* Whether an instruction reads a value that the register held before the snippet. */
+/* Notes the registers whose values come from before the snippet. False if there are too many. */
+static bool find_sources(Scan *scan)
+{
+    scan->source_count = 0;
+    ARRAY_EACH(MachineInstruction, instruction, &scan->snippet->instructions) {
+        EACH_OPERAND(operand, instruction) {
+            if (operand->kind != MACHINE_REGISTER || !(operand->access & ACCESS_READ) ||
+                register_is_virtual(operand->reg))
+                continue;
+            if (scan->source_count == LIVE_MOST)
+                return false;
+            scan->sources[scan->source_count++] = operand->reg;
+        }
+    }
+    return true;
+}
+
 static bool holds_source(const Scan *scan, Register reg)
 {
-    for (uint32_t i = 0; i < scan->snippet->instructions.count; i++) {
-        EACH_OPERAND(operand, &scan->snippet->instructions.items[i]) {
-            if (operand->kind == MACHINE_REGISTER && operand->access & ACCESS_READ &&
-                !register_is_virtual(operand->reg) &&
-                registers_overlap(scan->tables, operand->reg, reg))
-                return true;
-        }
+    for (uint32_t i = 0; i < scan->source_count; i++) {
+        if (registers_overlap(scan->tables, scan->sources[i], reg))
+            return true;
     }
     return false;
 }
@@ -136,7 +150,7 @@ bool snippet_assign(Snippet *snippet)
     scan.snippet = snippet;
     scan.tables = snippet->machine->tables;
     scan.live_count = 0;
-    if (snippet->machine->virtual_classes.count > VALUES_MOST)
+    if (snippet->machine->virtual_classes.count > VALUES_MOST || !find_sources(&scan))
         return false;
     memset(scan.assigned, 0, snippet->machine->virtual_classes.count * sizeof *scan.assigned);
     for (uint32_t i = 0; i < snippet->result_count; i++)
