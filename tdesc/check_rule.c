@@ -60,7 +60,10 @@ static TypeRef type_from_right_side(Scope *scope, const Term *right)
     const Reading *best = all.items;
     ARRAY_EACH(Reading, reading, &all)
         best = reading->misfit < best->misfit ? reading : best;
-    return best->yield.type;
+    /* What a store yields, such as its next address, is not the pattern's value. */
+    bool is_effect = best->action == ACTION_EMIT &&
+                     scope->checker->rows->instructions.items[best->subject].effect;
+    return is_effect ? TYPE_VOID : best->yield.type;
 }
 
 /* An intrinsic has as many results as its right side lists. */
