@@ -194,6 +194,31 @@ Register checker_part(const Checker *checker, Register reg, PartRef part)
     return NO_REGISTER;
 }
 
+static bool holds_every_part(const Checker *checker, const ClassInfo *holder,
+                             const ClassInfo *outer, PartRef part)
+{
+    for (uint32_t i = 0; i < outer->registers.count; i++) {
+        Register inner = checker_part(checker, checker_item(checker, outer->registers, i), part);
+        if (!checker_list_has(checker, holder->registers, inner))
+            return false;
+    }
+    return true;
+}
+
+/* The parts of a restricted class are restricted too, and so may have parts that others lack. */
+static ClassRef narrowed_for_parts(const Checker *checker, ClassRef found, const ClassInfo *outer,
+                                   PartRef part)
+{
+    const ClassInfo *classes = checker->rows->classes.items;
+    for (uint32_t row = found + 1U; row < checker->rows->classes.count; row++) {
+        if (classes[row].predicate == outer->predicate &&
+            classes[row].registers.count < classes[found].registers.count &&
+            holds_every_part(checker, &classes[row], outer, part))
+            found = (ClassRef)row;
+    }
+    return found;
+}
+
 ClassRef checker_part_class(const Checker *checker, ClassRef class_ref, PartRef part)
 {
     Register first = checker_item(checker, checker->rows->classes.items[class_ref].registers, 0);
@@ -201,7 +226,10 @@ ClassRef checker_part_class(const Checker *checker, ClassRef class_ref, PartRef 
     ClassRef member = checker->rows->classes.items[class_ref].tuple_of;
     if (checker_list_has(checker, checker->rows->classes.items[member].registers, inner))
         return member;
-    return inner ? checker_class_of(checker, inner) : NO_CLASS;
+    if (!inner)
+        return NO_CLASS;
+    return narrowed_for_parts(checker, checker_class_of(checker, inner),
+                              &checker->rows->classes.items[class_ref], part);
 }
 
 /* Marks the registers of which some convention preserves only the one part. */
