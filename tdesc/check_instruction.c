@@ -13,6 +13,7 @@ typedef struct Declaration {
     StepRef root;        /* of the last statement of the meaning */
     uint32_t root_count; /* how many statements that has */
     bool is_only_in_rules;
+    bool is_aligned;
     TermArray intrinsics;
 } Declaration;
 
@@ -180,6 +181,8 @@ static void check_line(Declaration *declaration, const Statement *line)
         info->stepping = STEPPING_AFTER;
     else if (statement_is(line, "only_in_rules"))
         declaration->is_only_in_rules = true;
+    else if (statement_is(line, "aligned") && !info->form_of)
+        declaration->is_aligned = true;
     else if (!statement_is(line, "when") && (info->form_of || !check_issue_line(scope, line, info)))
         fail_unknown_statement(checker, line, declaration->statement->keyword);
 }
@@ -357,6 +360,7 @@ static void add_own_rule(Declaration *declaration, uint32_t row, StepRef root, b
     rule.info.nonterminal = info->form_of;
     rule.info.cost = info->cost;
     rule.info.size = info->size;
+    rule.info.is_aligned = declaration->is_aligned && is_meaning;
     note_intrinsic_effects(checker, &rule);
     ARRAY_PUSH(checker->arena, &checker->description->rules, rule);
 }
@@ -407,6 +411,9 @@ static void check_declaration(Checker *checker, const Statement *statement, Inst
     study_meaning(&declaration);
     if (declaration.info.stepping)
         check_stepping(&declaration);
+    if (declaration.is_aligned && !declaration.info.reads_memory &&
+        !opcode_has(declaration.info.effect, PROPERTY_DETAILED))
+        CHECK_FAIL(checker, statement, "only a load or a store can be 'aligned'");
     for (uint32_t i = 0; declaration.intrinsics.count && i < scope->count; i++) {
         if (!scope->variables[i].info.type)
             scope_set_type(scope, &scope->variables[i], TYPE_I32, declaration.intrinsics.items[0]);

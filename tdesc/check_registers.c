@@ -95,14 +95,14 @@ static void check_class_types(Checker *checker, const Statement *statement, Clas
         description_add_list(checker->description, predicates.items, predicates.count);
 }
 
-/* Gives the class a type of its size, which is never a legal one. */
+/* Gives the class a type of its size, unless it has one. That is never a legal type. */
 static void check_tuple(Checker *checker, const Statement *statement, ClassInfo *info)
 {
     const TableRows *rows = checker->rows;
     const ClassInfo *member = &rows->classes.items[info->tuple_of];
     uint32_t count =
         rows->registers.items[checker_item(checker, info->registers, 0)].own_part_count;
-    bool is_regular = count > 1 && !info->types.count;
+    bool is_regular = count > 1;
     for (uint32_t i = 0; i < info->registers.count; i++) {
         const RegisterInfo *reg = &rows->registers.items[checker_item(checker, info->registers, i)];
         is_regular &= reg->own_part_count == count;
@@ -113,9 +113,14 @@ static void check_tuple(Checker *checker, const Statement *statement, ClassInfo 
     TypeRef held = checker_item(checker, member->types, 0);
     uint32_t bytes = count * ((type_width(held) * MAXIMUM(type_lanes(held), 1) + 7) / 8);
     if (!is_regular || bytes > TYPE_LANE_LIMIT)
-        CHECK_FAIL(checker, statement,
-                   "a tuple has no 'types', and each of its registers is as many of '%s'",
-                   member->name);
+        CHECK_FAIL(checker, statement, "each register of a tuple is as many of '%s'", member->name);
+    for (uint32_t i = 0; i < info->types.count; i++) {
+        TypeRef stated = checker_item(checker, info->types, i);
+        if (type_width(stated) * type_lanes(stated) != 8 * bytes)
+            CHECK_FAIL(checker, statement, "a tuple's type is a vector that fills it");
+    }
+    if (info->types.count)
+        return;
     TypeRef type = type_vector(TYPE_I8, bytes, type_is_scalable(held));
     info->types = description_add_list(checker->description, &type, 1);
 }
@@ -139,6 +144,11 @@ void check_class(Checker *checker, const Statement *statement)
         } else if (statement_is(inner, "uncopyable")) {
             expect_arguments(checker, inner, 0, 0);
             info.uncopyable = true;
+        } else if (statement_is(inner, "aligned")) {
+            expect_arguments(checker, inner, 0, 0);
+            info.is_aligned = true;
+        } else if (statement_is(inner, "spill_as")) {
+            info.spill_type = expect_type(checker, expect_one_argument(checker, inner));
         } else {
             fail_unknown_statement(checker, inner, "class");
         }
@@ -147,6 +157,9 @@ void check_class(Checker *checker, const Statement *statement)
         check_tuple(checker, statement, &info);
     if (!info.types.count || !info.registers.count)
         CHECK_FAIL(checker, statement, "a class needs 'types' and 'registers'");
+    if (info.spill_type &&
+        type_with_lane(info.spill_type, TYPE_I1) != checker_item(checker, info.types, 0))
+        CHECK_FAIL(checker, statement, "'spill_as' needs a first type that is its mask");
     if (info.uncopyable && info.registers.count != 1)
         CHECK_FAIL(checker, statement, "an uncopyable class has one register");
     checker_declare(checker, NAMES_OF_CLASSES, name, ADD_ROW(checker, classes, info));

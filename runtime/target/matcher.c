@@ -289,6 +289,18 @@ static Weight weigh_constants(Matcher *matcher, const Search *search, const Tria
     return weight;
 }
 
+static bool accesses_are_aligned(const Function *function, const Trial *trial)
+{
+    for (uint32_t i = 0; i < trial->rule->pattern.count; i++) {
+        const Node *node = node_at(function, trial->values[i]);
+        if (trial->steps[i].kind == PATTERN_OPERATION && !opcode_has(node->op, PROPERTY_PURE) &&
+            INT64_C(1) << node->memory.alignment_log2 <
+                layout_store_size(&function->module->layout, node->memory.type).fixed)
+            return false;
+    }
+    return true;
+}
+
 static void try_rule(Matcher *matcher, Search *search, uint32_t row)
 {
     const TargetTables *tables = matcher->tables;
@@ -304,6 +316,8 @@ static void try_rule(Matcher *matcher, Search *search, uint32_t row)
     for (uint32_t i = 0; i < rule->variable_count; i++)
         trial.bound[i] = (Bound){0};
     if (!bind(matcher, &trial, search->value))
+        return;
+    if (rule->is_aligned && !accesses_are_aligned(matcher->function, &trial))
         return;
     if (rule->condition || rule->makes_constants)
         matcher_variables(matcher, rule, trial.bound, trial.variables);

@@ -253,6 +253,12 @@ bool class_is_within(const Subtarget *subtarget, ClassRef inner, ClassRef outer)
     return true;
 }
 
+TypeRef class_spill_type(const TargetTables *tables, ClassRef class_ref)
+{
+    TypeRef type = tables->classes.items[class_ref].spill_type;
+    return type ? type : class_type(tables, class_ref);
+}
+
 TypeRef class_type(const TargetTables *tables, ClassRef class_ref)
 {
     return list_item(tables, tables->classes.items[class_ref].types, 0);

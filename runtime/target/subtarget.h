@@ -80,6 +80,9 @@ bool class_has(const Subtarget *subtarget, ClassRef class_ref, Register reg);
 bool class_is_within(const Subtarget *subtarget, ClassRef inner, ClassRef outer);
 TypeRef class_type(const TargetTables *tables, ClassRef class_ref);
 
+/* What memory holds for a register of the class. */
+TypeRef class_spill_type(const TargetTables *tables, ClassRef class_ref);
+
 /* The register itself for NO_PART; NO_REGISTER if it has no such part. */
 Register register_part(const TargetTables *tables, Register reg, PartRef part);
 

@@ -34,7 +34,7 @@ static MachineInstruction slot_access(Allocator *allocator, const Interval *piec
     ClassRef class_ref = machine->virtual_classes.items[piece->whole];
     if (!whole->slot) {
         const DataLayout *layout = &machine->source->module->layout;
-        TypeRef type = class_type(allocator->tables, class_ref);
+        TypeRef type = class_spill_type(allocator->tables, class_ref);
         ClassRef member = allocator->tables->classes.items[class_ref].tuple_of;
         whole->slot = slot_create(
             machine->source,

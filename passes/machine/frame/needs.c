@@ -6,7 +6,7 @@
 
 int64_t class_size(const Frame *frame, ClassRef class_ref)
 {
-    TypeRef type = class_type(frame->machine->tables, class_ref);
+    TypeRef type = class_spill_type(frame->machine->tables, class_ref);
     return (type_width(type) * MAXIMUM(type_lanes(type), 1U) + CHAR_BIT - 1) / CHAR_BIT;
 }
 
@@ -42,11 +42,13 @@ static bool has_calls(const MachineFunction *machine)
 static bool spill_needs_realignment(const Frame *frame, ClassRef class_ref)
 {
     const MachineFunction *machine = frame->machine;
-    ClassRef member = machine->tables->classes.items[class_ref].tuple_of;
-    ClassRef spilled = member ? member : class_ref;
-    TypeRef type = class_type(machine->tables, spilled);
-    if (class_size(frame, spilled) <= frame->stack_alignment || type_is_scalable(type) ||
-        target_allows_access(machine->subtarget, type, (uint64_t)frame->stack_alignment))
+    const ClassInfo *info = &machine->tables->classes.items[class_ref];
+    ClassRef stored = info->tuple_of ? info->tuple_of : class_ref;
+    if (class_size(frame, stored) <= frame->stack_alignment ||
+        type_is_scalable(class_type(machine->tables, stored)) ||
+        (!machine->tables->classes.items[stored].is_aligned &&
+         target_allows_access(machine->subtarget, class_spill_type(machine->tables, stored),
+                              (uint64_t)frame->stack_alignment)))
         return false;
     ARRAY_EACH(ClassRef, used, &machine->virtual_classes) {
         if (*used == class_ref)

@@ -265,15 +265,25 @@ static ValueRef address_for(Expander *expander, TypeRef type, SlotAddress addres
                       false);
 }
 
+static ValueRef converted(Expander *expander, Opcode op, ValueRef value, TypeRef type)
+{
+    return value_type(expander->function, value) == type
+               ? value
+               : node_create(expander->function, op, type, &value, 1);
+}
+
 /* Loads into the registers, or stores them; there are two for a paired access. */
 static bool try_access(Expander *expander, InstructionArray *out, Opcode op, ClassRef class_ref,
                        const Register *registers, SlotAddress address)
 {
-    TypeRef type = class_type(expander->machine->tables, class_ref);
+    const TargetTables *tables = expander->machine->tables;
+    TypeRef held = class_type(tables, class_ref);
+    TypeRef type = class_spill_type(tables, class_ref);
     ValueRef operands[STEP_OPERAND_LIMIT];
     uint32_t count = 0;
     for (; count + 1 < pattern_arity(op); count++)
-        operands[count] = leaf(expander, registers[count], type);
+        operands[count] =
+            converted(expander, OP_SEXT, leaf(expander, registers[count], held), type);
     operands[count] = address_for(expander, type, address);
     ValueRef value = node_create(
         expander->function, op,
@@ -281,6 +291,11 @@ static bool try_access(Expander *expander, InstructionArray *out, Opcode op, Cla
     node_at(expander->function, value)->memory.type = type;
     Size size = layout_store_size(&expander->function->module->layout, type);
     expander->reducer.memory.size = (uint16_t)(op == OP_LOAD || op == OP_STORE ? size.fixed : 0);
+    if (tables->classes.items[class_ref].is_aligned)
+        node_at(expander->function, value)->memory.alignment_log2 =
+            (uint8_t)trailing_zeros(layout_alignment(&expander->function->module->layout, type));
+    if (op == OP_LOAD && held != type)
+        value = converted(expander, OP_TRUNC, value, held);
     return try_node(expander, out, value, registers);
 }
 

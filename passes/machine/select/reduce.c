@@ -224,6 +224,53 @@ static Yield yield_instruction(Reducer *reducer, const Reduction *reduction,
     return (Yield){.first = start, .count = reducer->stack.count - start};
 }
 
+/* Returns false unless the instruction makes a tuple from its arguments alone. */
+static bool describe_tuple(const Reducer *reducer, const Reduction *reduction,
+                           const ActionInfo *action, SharedTuple *tuple)
+{
+    const TargetTables *tables = reducer->matcher.tables;
+    const InstructionInfo *info = &tables->instructions.items[action->subject];
+    const OperandInfo *result = &tables->operands.items[info->operands.first];
+    if (info->form_of || info->reads_memory || info->effect ||
+        action->arguments.count > SHARED_ARGUMENT_LIMIT ||
+        info->operands.count != action->arguments.count + 1 || result->kind != OPERAND_CLASS ||
+        !tables->classes.items[result->source].tuple_of)
+        return false;
+    *tuple = (SharedTuple){.out = reducer->out, .row = action->subject};
+    for (uint32_t i = 0; i < action->arguments.count; i++) {
+        const MachineOperand *argument =
+            &reducer->stack.items[argument_of(reducer, reduction, action, i).first];
+        if (argument->kind == MACHINE_IMMEDIATE)
+            tuple->arguments[i] = (uint64_t)argument->immediate;
+        else if (argument->kind == MACHINE_REGISTER && register_is_virtual(argument->reg))
+            tuple->arguments[i] = (uint64_t)argument->part << 32 | argument->reg;
+        else
+            return false;
+    }
+    return true;
+}
+
+static Yield yield_shared_instruction(Reducer *reducer, const Reduction *reduction,
+                                      const ActionInfo *action)
+{
+    SharedTuple wanted;
+    if (!reducer->shares_tuples || !describe_tuple(reducer, reduction, action, &wanted))
+        return yield_instruction(reducer, reduction, action);
+    uint64_t hash = wanted.row;
+    for (uint32_t i = 0; i < SHARED_ARGUMENT_LIMIT; i++)
+        hash = hash_combine(hash, wanted.arguments[i]);
+    uint32_t found = map_get(&reducer->tuples_by_hash, hash);
+    const SharedTuple *known = found ? &reducer->tuples.items[found - 1] : NULL;
+    if (known && known->out == wanted.out && known->row == wanted.row &&
+        memcmp(known->arguments, wanted.arguments, sizeof wanted.arguments) == 0)
+        return yield_home(reducer, known->result);
+    Yield made = yield_instruction(reducer, reduction, action);
+    wanted.result = home_of_yield(reducer, made);
+    ARRAY_PUSH(reducer->machine->arena, &reducer->tuples, wanted);
+    map_set(reducer->machine->arena, &reducer->tuples_by_hash, hash, reducer->tuples.count);
+    return made;
+}
+
 static Yield yield_part(Reducer *reducer, const Reduction *reduction, const ActionInfo *action)
 {
     const TargetTables *tables = reducer->matcher.tables;
@@ -276,7 +323,8 @@ static bool is_made_only_for_join(const Reducer *reducer, const Reduction *reduc
         for (uint32_t i = step - 1; i < action->arguments.count; i += step)
             uses += list_item(tables, action->arguments, i) == argument;
     }
-    return uses == 1 && reduction->actions[argument].kind == ACTION_EMIT;
+    return uses == 1 && reduction->actions[argument].kind == ACTION_EMIT &&
+           !tables->classes.items[reduction->yields[argument].class_ref].tuple_of;
 }
 
 static Yield yield_join(Reducer *reducer, const Reduction *reduction, const ActionInfo *action)
@@ -315,7 +363,7 @@ static Yield run_action(Reducer *reducer, Reduction *reduction, const ActionInfo
     case ACTION_LITERAL:
         return yield_computed(reducer, reduction, action);
     case ACTION_EMIT:
-        return yield_instruction(reducer, reduction, action);
+        return yield_shared_instruction(reducer, reduction, action);
     case ACTION_PART:
         return yield_part(reducer, reduction, action);
     case ACTION_JOIN:

@@ -14,6 +14,16 @@ typedef struct Home {
 
 typedef struct Reducer Reducer;
 
+enum { SHARED_ARGUMENT_LIMIT = 3 };
+
+/* An instruction that makes a tuple. Rules that each want one part of it share it. */
+typedef struct SharedTuple {
+    const InstructionArray *out;
+    uint32_t row;
+    uint64_t arguments[SHARED_ARGUMENT_LIMIT];
+    Home result;
+} SharedTuple;
+
 struct Reducer {
     Matcher matcher;
     MachineFunction *machine;
@@ -23,6 +33,9 @@ struct Reducer {
     BlockRef target;    /* of a jump or branch */
     MemoryFacts memory; /* of a load or store */
     ARRAY(MachineOperand) stack;
+    bool shares_tuples;
+    ARRAY(SharedTuple) tuples;
+    Map tuples_by_hash; /* 1 + an index in `tuples` */
 };
 
 /* Fills one of `results` for each that the rule has. */

@@ -337,6 +337,7 @@ MachineFunction *select_instructions(Function *function, const Cfg *cfg, Subtarg
         (Reducer){.matcher = matcher_create(subtarget, function, options.optimise_size, scratch),
                   .machine = selector.machine,
                   .home_of = selector_home_of,
+                  .shares_tuples = options.optimise,
                   .location = symbol_at(function->module, function->symbol)->location};
     selector.is_needed = ARENA_NEW(scratch, bool, function->node_count);
     selector.homes = ARENA_NEW(scratch, Home, function->node_count);
