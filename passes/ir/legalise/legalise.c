@@ -216,7 +216,7 @@ static bool visit(Legaliser *legaliser)
         return visit_phi(legaliser);
     case OP_INTRINSIC:
     case OP_INTRINSIC_EFFECT:
-        return materialise_constants(legaliser);
+        return visit_intrinsic(legaliser);
     case OP_COMPOSE:
         if (type_is_vector(node->type))
             return visit_operation(legaliser);

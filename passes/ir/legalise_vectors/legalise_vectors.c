@@ -155,7 +155,7 @@ bool visit_vector_node(Legaliser *legaliser)
         replace_root(legaliser, constant_splat(function, node->type, lane));
         return true;
     }
-    if (is_legal_node(legaliser))
+    if (touches_tuple(legaliser, legaliser->value) || is_legal_node(legaliser))
         return materialise_constants(legaliser);
     if (!expand_whole(legaliser))
         (rewrites[node->op] ? rewrites[node->op] : rewrite_by_shape)(legaliser);

@@ -18,6 +18,7 @@ typedef struct VectorState {
     Map copies;        /* the slot that holds a vector, by block and value */
     Map pool;          /* symbols, by a hash of their lanes */
     Map hoisted_loads; /* by block and symbol */
+    Map tuples;        /* the nodes that make or take one */
     ARRAY(VectorPhi) phis;
     Cfg cfg; /* computed when first needed */
     uint32_t analysed_blocks;
@@ -25,6 +26,8 @@ typedef struct VectorState {
 
 /* For a root that makes or takes a vector, or a VSCALE. Yields whether it changed anything. */
 bool visit_vector_node(Legaliser *legaliser);
+
+bool visit_intrinsic(Legaliser *legaliser);
 
 void split_vector_phi(Legaliser *legaliser);
 void complete_vector_phis(Legaliser *legaliser);

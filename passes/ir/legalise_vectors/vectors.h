@@ -190,6 +190,9 @@ void legalise_masked_access(Legaliser *legaliser);
 /* The address of lane `indices[i]` of an array of `type`'s lanes. */
 ValueRef lane_addresses(Legaliser *legaliser, ValueRef base, TypeRef type, ValueRef indices);
 
+/* tuples.c */
+bool touches_tuple(const Legaliser *legaliser, ValueRef value);
+
 /* fields.c */
 void legalise_load_fields(Legaliser *legaliser);
 void legalise_store_fields(Legaliser *legaliser);
