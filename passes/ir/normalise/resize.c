@@ -154,7 +154,7 @@ ValueRef simplify_extension(Normaliser *normaliser, const View *root)
         return extend_vector_load(normaliser, inner.value, root->op, root->type);
     if (opcode_is_single_load(inner.op))
         return extend_load(normaliser, root, &inner);
-    if (opcode_is_integer_comparison(inner.op))
+    if (opcode_is_integer_comparison(inner.op) && type_is_truth(inner.type))
         return extend_test(normaliser, root, &inner);
     return NO_VALUE;
 }
