@@ -1,4 +1,4 @@
-"""Each function of AArch64's <arm_neon.h> must compute, through isel-llc, what it does through clang.
+"""Each function of <arm_neon.h> must compute, through isel-llc, what it does through clang.
 
 With no argument, one function in eight is tried. An argument is a pattern for names; `.` tries all.
 """
@@ -13,9 +13,18 @@ import toolchain
 SAMPLE = 8
 FUNCTIONS_IN_A_PROGRAM = 600
 
-# The extensions that the description leaves out.
+# The processors that have most of what each description covers.
+PROCESSORS = {
+    "aarch64": {"clang_flags": "-march=armv8.2-a+fp16+dotprod", "qemu": "qemu-aarch64 -cpu max"},
+    "arm": {"clang_flags": "-marm -mcpu=cortex-a53", "isel_flags": "-mcpu=cortex-a53",
+            "qemu": "qemu-arm -cpu max"},
+}
+
+# The extensions that the descriptions leave out.
 ABSENT = re.compile(r"bf|mf8|fpm|p64|p128|^v(aes|sha|sm[34]|eor3|bcax|rax1|xar|cadd|cmla|fml[as]l|"
                     r"u?s?mmla|u?s?ummla|usdot|sudot|rnd(32|64)|luti|ldap1|stl1|amax|amin|scale)")
+# Those that only AArch64 has, and the loads for which clang itself has no instruction.
+ABSENT_ON_ARM = re.compile(r"^(?!vcvt_f16_f32|vcvt_f32_f16).*f16|dot|qrdml|vld[234]q_dup_[su]64")
 FUNCTION = re.compile(r"^static .*\)\)\) (\w+) (v\w+)\((.*)\) \{", re.M)
 MACRO = re.compile(r"^#define (v\w+)\((.*?)\) (.*)", re.M)
 VECTOR = re.compile(r"[a-z]+\d+x(\d+)")
@@ -92,7 +101,8 @@ def signatures(config):
     for name, parameters, body in MACRO.findall(text):
         copies = {parameter: kind for kind, parameter in re.findall(r"(\w+) __\w+ = (__p\w+);", body)}
         found[name] = ("__ret" in body, [copies.get(part.strip()) for part in parameters.split(",")])
-    return {name: signature for name, signature in found.items() if not ABSENT.search(name)}
+    return {name: signature for name, signature in found.items()
+            if not ABSENT.search(name) and not (config.name == "arm" and ABSENT_ON_ARM.search(name))}
 
 
 def input_at(kind, index):
@@ -141,17 +151,21 @@ def compare(scratch, config, functions):
         raise toolchain.Failure(f"these differ from clang's: {' '.join(wrong)}")
 
 
-def main(patterns):
-    configs = [config for config in toolchain.available_configs() if config.name == "aarch64"]
-    if not configs:
-        sys.exit(toolchain.SKIPPED)
-    config = dataclasses.replace(configs[0], clang_flags="-march=armv8.2-a+fp16+dotprod",
-                                 qemu="qemu-aarch64 -cpu max")
+def cases(config, patterns):
     chosen = [(name, signature) for name, signature in sorted(signatures(config).items())
               if (any(re.search(pattern, name) for pattern in patterns) if patterns
                   else zlib.crc32(name.encode()) % SAMPLE == 0)]
-    groups = [chosen[at:at + FUNCTIONS_IN_A_PROGRAM] for at in range(0, len(chosen), FUNCTIONS_IN_A_PROGRAM)]
-    toolchain.run_cases((f"{group[0][0]} to {group[-1][0]}", compare, config, group) for group in groups)
+    for at in range(0, len(chosen), FUNCTIONS_IN_A_PROGRAM):
+        group = chosen[at:at + FUNCTIONS_IN_A_PROGRAM]
+        yield f"{group[0][0]} to {group[-1][0]} on {config.name}", compare, config, group
+
+
+def main(patterns):
+    configs = [dataclasses.replace(config, **PROCESSORS[config.name])
+               for config in toolchain.available_configs() if config.name in PROCESSORS]
+    if not configs:
+        sys.exit(toolchain.SKIPPED)
+    toolchain.run_cases(case for config in configs for case in cases(config, patterns))
 
 
 if __name__ == "__main__":
