@@ -1,7 +1,7 @@
 """What isel-opt prints, before and after lowering, is IR that isel-run runs to the same result."""
 
 import toolchain
-from fuzz_ir import generate
+from fuzz_ir import SUBJECTS, generate
 from toolchain import Failure
 
 # Random IR is full of poison that a select discards, which the normaliser may let through.
@@ -27,16 +27,17 @@ def program_survives(scratch, name, flags, passes):
     survives(scratch, source, passes)
 
 
-def random_ir_survives(scratch, seed, passes):
+def random_ir_survives(scratch, seed, subject, passes):
     source = scratch / "source.ll"
-    source.write_text(generate(CONFIG, seed).text, encoding="utf-8")
+    source.write_text(generate(CONFIG, seed, subject).text, encoding="utf-8")
     survives(scratch, source, passes)
 
 
 def cases():
     for passes in PASSES:
         for seed in range(1, 9) if passes in EXACT_PASSES else []:
-            yield f"seed {seed} after {passes}", random_ir_survives, seed, passes
+            for subject in SUBJECTS:
+                yield f"{subject}, seed {seed} after {passes}", random_ir_survives, seed, subject, passes
         for name in PROGRAMS if toolchain.tool("clang") else []:
             for flags in (["-O2"], ["-O1", "-g", "-fPIC"]):
                 yield f"{name} {' '.join(flags)} after {passes}", program_survives, name, flags, passes

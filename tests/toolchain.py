@@ -36,14 +36,20 @@ class Config:
     qemu: str
     libgcc: str = ""  # the triple that Debian files it under
     runtime_flags: str = ""  # for tests/rt, after clang_flags
+    vscales: tuple = (1,)  # the lengths of scalable vectors to run at, in units of 128 bits
 
 
 # QEMU emulates the lesser ARM processors too, so an instruction that one lacks is a fault.
 CONFIGS = {config.name: config for config in [
     Config("aarch64", "aarch64", "aarch64-linux-gnu", "-mcpu=generic -mattr=+neon",
            "-march=armv8-a", "qemu-aarch64 -cpu cortex-a53", "aarch64-linux-gnu"),
+    Config("sve", "aarch64", "aarch64-linux-gnu", "-mcpu=generic -mattr=+v8.2a,+sve", "-march=armv8.2-a+sve",
+           "qemu-aarch64 -cpu max,sve-default-vector-length={vector_bytes}", "aarch64-linux-gnu",
+           vscales=(2, 1, 16)),
     Config("arm", "arm", "armv7a-linux-gnueabihf", "-mcpu=cortex-a15 -mattr=+neon",
            "-marm -mcpu=cortex-a15", "qemu-arm -cpu cortex-a15", "arm-linux-gnueabihf"),
+    Config("arm-noneon", "arm", "armv7a-linux-gnueabihf", "-mcpu=cortex-a15 -mattr=-neon",
+           "-marm -mcpu=cortex-a15 -mfpu=vfpv4", "qemu-arm -cpu cortex-a15,neon=off", "arm-linux-gnueabihf"),
     Config("arm-softfp", "arm", "armv7a-linux-gnueabi",
            "-mcpu=cortex-a9 -mattr=-neon,-d32 -float-abi=soft",
            "-marm -mcpu=cortex-a9 -mfpu=vfpv3-d16 -mfloat-abi=softfp", "qemu-arm -cpu cortex-a9",
@@ -53,6 +59,8 @@ CONFIGS = {config.name: config for config in [
            "arm-linux-gnueabi"),
     Config("hexagon", "hexagon", "hexagon-linux-musl", "-mcpu=hexagonv67", "-mv67 -G0",
            "qemu-hexagon"),
+    Config("hvx", "hexagon", "hexagon-linux-musl", "-mcpu=hexagonv67 -mattr=+hvxv67,+hvx-length128b",
+           "-mv67 -G0 -mhvx -mhvx-length=128b", "qemu-hexagon"),
     Config("hexagon-v5", "hexagon", "hexagon-linux-musl", "-mcpu=hexagonv5", "-mv5 -G0",
            "qemu-hexagon", runtime_flags="-mv67"),
 ]}
@@ -182,9 +190,9 @@ def link(config, objects, out):
     return out
 
 
-def run(config, program, check=True, timeout=60):
+def run(config, program, check=True, timeout=60, vscale=None):
     """The finished process; with `check`, any exit status but 0 is a Failure."""
-    qemu, *flags = config.qemu.split()
+    qemu, *flags = config.qemu.format(vector_bytes=16 * (vscale or config.vscales[0])).split()
     return call(tool(qemu), *flags, program, check=check, timeout=timeout)
 
 

@@ -92,11 +92,24 @@ static void integers_fold_as_the_host_computes(void **state)
             {OP_UMUL_HIGH, a * b >> 32},
             {OP_SSUB_SAT, MAXIMUM(MINIMUM(x - y, INT32_MAX), INT32_MIN)},
             {OP_UADD_SAT, MINIMUM(a + b, UINT32_MAX)},
+            {OP_SAVG, (x + y) >> 1},
+            {OP_UAVG, (a + b) >> 1},
+            {OP_SAVG_ROUND, (x + y + 1) >> 1},
+            {OP_UAVG_ROUND, (a + b + 1) >> 1},
+            {OP_SABD, x < y ? y - x : x - y},
+            {OP_UABD, a < b ? b - a : a - b},
+            {OP_ASHR_ROUND, b > 32 ? 0 : (x + (INT64_C(1) << b >> 1)) >> b},
+            {OP_LSHR_ROUND, b > 32 ? 0 : (a + (UINT64_C(1) << b >> 1)) >> b},
             {OP_BSWAP, __builtin_bswap32((uint32_t)a)},
         };
         for (size_t i = 0; i < COUNT_OF(cases); i++)
             assert_int_equal(fold(cases[i].op, TYPE_I32, TYPE_I32, values),
                              (uint32_t)cases[i].expected);
+        assert_int_equal(fold(OP_TRUNC_SSAT, TYPE_I8, TYPE_I32, values),
+                         (uint8_t)MAXIMUM(MINIMUM(x, INT8_MAX), INT8_MIN));
+        assert_int_equal(fold(OP_TRUNC_USAT, TYPE_I8, TYPE_I32, values), MINIMUM(a, UINT8_MAX));
+        assert_int_equal(fold(OP_TRUNC_SUSAT, TYPE_I8, TYPE_I32, values),
+                         MAXIMUM(MINIMUM(x, UINT8_MAX), 0));
     }
 }
 

@@ -5,20 +5,31 @@ out without changing any random choice: loads stand in for its values. That is h
 """
 import contextlib
 import random as random_module
+from collections import namedtuple
 
-from .values import (Aggregate, Value, float_zero, integer, intrinsic_suffix, is_float, is_integer,
-                     power_of_two, random_constant, width_of)
+from .values import (Aggregate, Value, Vector, float_zero, integer, intrinsic_suffix, is_float, is_integer, lane_of,
+                     power_of_two, random_constant, random_lane, width_of, with_lane)
 
 COMMON_WIDTHS = (8, 16, 32, 32, 32, 64, 64)
 OTHER_WIDTHS = (1, 2, 3, 7, 9, 13, 17, 24, 31, 33, 40, 48, 63, 65, 72, 96, 127, 128, 128, 128, 129,
                 192, 256)
 SLOT_SIZE = 8
+LONGEST_PRINTED_VECTOR = 64  # bytes; of a longer one, only a digest is printed
+
+# What a target's vectors are like: the bytes in a register, whether they may be scalable, and
+# whether their arithmetic takes subnormal floats for zero.
+VectorUnit = namedtuple("VectorUnit", "size scalable flushes", defaults=(16, False, False))
+
+
+def stored_lanes(kind):
+    """The vector with lanes that an array could have."""
+    return kind if is_float(kind.lane) else kind.of(f"i{max(8, 1 << (width_of(kind) - 1).bit_length())}")
 
 
 class Case:
     """What a function that `main` calls shares with its helpers."""
 
-    def __init__(self, name, seed, floats, omitted):
+    def __init__(self, name, seed, floats, omitted, unit=None):
         self.name = name
         self.random = random_module.Random(f"{seed} {name}")
         self.statement_kinds = []  # each with its weight
@@ -34,6 +45,27 @@ class Case:
         self.integers = [f"i{pick.choice(COMMON_WIDTHS)}" for _ in range(2)]
         self.integers += [f"i{pick.choice(OTHER_WIDTHS)}" for _ in range(pick.randint(0, 2))]
         self.floats = pick.sample(sorted(floats), min(len(floats), pick.choice((0, 1, 2, 2))))
+        self.unit = unit
+        self.digests = []  # a buffer, its size, and the slot for its digest
+        self.shared_size = 0
+        if unit:
+            self.choose_vectors()
+
+    def choose_vectors(self):
+        pick = self.random
+        self.float_lanes = [kind for kind in self.floats if kind != "fp128"]
+        self.lanes = [f"i{pick.choice((8, 16, 32, 32, 64))}" for _ in range(2)] + self.float_lanes
+        scalable = self.unit.scalable and pick.random() < 0.8
+        if pick.random() < 0.15:
+            self.lanes.append(pick.choice(("i1",) if scalable else ("i1", "i4", "i7", "i24", "i128")))
+        counts = [self.unit.size // size for size in (1, 2, 2, 4, 4, 8)]
+        odd = (1, 32) if scalable else (1, 2, 3, 3, 4, 5, 6, 7, 8, 12, 17, 32, 3 * self.unit.size // 8)
+        self.shapes = [Vector(pick.choice(odd if pick.random() < (0.08 if scalable else 0.35) else counts), "i1",
+                              scalable) for _ in range(pick.choice((1, 2)))]
+
+    def shared_buffer(self, size):
+        self.shared_size = max(self.shared_size, -(-size // SLOT_SIZE) * SLOT_SIZE)
+        return Value("ptr", f"@{self.name}.shared")
 
 
 class Builder:
@@ -79,7 +111,7 @@ class Builder:
 
     def binary(self, operation, left, right):
         right = integer(left.type, right) if isinstance(right, int) else right
-        kind = "i1" if "cmp" in operation else left.type
+        kind = with_lane(left.type, "i1") if "cmp" in operation else left.type
         return self.emit(kind, f"{operation} {left}, {right.name}")
 
     def select(self, condition, if_true, if_false):
@@ -106,6 +138,15 @@ class Builder:
         full_name = ".".join(["llvm", name, *map(intrinsic_suffix, overloads)])
         return self.call_external(result or kind, full_name, *arguments)
 
+    def call_intrinsic(self, kind, name, *arguments):
+        """With no declaration, and no types in its name."""
+        text = f"call {kind} @llvm.{name}({', '.join(map(str, arguments))})"
+        return self.line(text) if kind == "void" else self.emit(kind, text)
+
+    def call_for_members(self, kinds, name, *arguments):
+        result = self.call_intrinsic(Aggregate(kinds, False), name, *arguments)
+        return [self.member(result, index) for index in range(len(kinds))]
+
     def member(self, value, index):
         return self.emit(value.type.members[index], f"extractvalue {value}, {index}")
 
@@ -121,10 +162,18 @@ class Builder:
 
     def without_nan(self, value):
         """A NaN's sign and payload differ between machines, so no bit of one may be seen."""
-        if not is_float(value.type):
+        if not is_float(lane_of(value.type)):
             return value
         return self.select(self.binary("fcmp uno", value, float_zero(value.type)),
                            power_of_two(value.type, 9), value)
+
+    def tame(self, value):
+        """Without NaNs, and without floats so small that a vector unit might take them for zero."""
+        if not is_float(lane_of(value.type)):
+            return value
+        magnitude = self.call_intrinsic(value.type, "fabs", value)
+        return self.select(self.binary("fcmp oge", magnitude, power_of_two(value.type, -10)), value,
+                           power_of_two(value.type, 1))
 
     # Choosing types and operands
 
@@ -141,15 +190,42 @@ class Builder:
             return Aggregate((members[0],) * len(members), True)
         return Aggregate(tuple(members), False)
 
+    def vector_type(self, is_wanted=lambda lane: True, fallback=None):
+        most = max(shape.count for shape in self.case.shapes)
+        seen = [value.type for value in self.pool if isinstance(value.type, Vector) and value.type.count <= most
+                and value.type.lane != "i1" and width_of(value.type) <= 64 and is_wanted(value.type.lane)]
+        if seen and self.chance(0.4):
+            return self.random.choice(seen[-4:])
+        lanes = list(filter(is_wanted, self.case.lanes)) or [fallback]
+        return self.random.choice(self.case.shapes).of(self.random.choice(lanes))
+
     def any_type(self):
+        if self.case.unit and self.chance(0.6):
+            kind = self.vector_type()
+            return kind.of("i1") if self.chance(0.15) else kind
         return self.aggregate_type() if self.chance(0.08) else self.scalar_type()
 
     def constant(self, kind):
         return random_constant(self.random, kind)
 
+    def loading(self, value):
+        """The lines that define a value as one that the compiler cannot know."""
+        if not isinstance(value.type, Vector):
+            return [f"  {value.name} = load {value.type}, {self.new_global(self.constant(value.type))}"]
+        stored = stored_lanes(value.type)
+        # A long vector repeats, with a period that no power of two divides.
+        period = [str(random_lane(self.random, stored.lane)) for _ in range(min(stored.most_lanes(), 67))]
+        lanes = [period[lane % len(period)] for lane in range(stored.most_lanes())]
+        alignment = f", align {self.choice(width_of(stored) // 8, self.case.unit.size)}"
+        address = self.new_global(f"[{len(lanes)} x {stored.lane}] [{', '.join(lanes)}]", alignment)
+        loaded = value if stored == value.type else self.new_value(stored)
+        return [f"  {loaded.name} = load {stored}, {address}{alignment}",
+                *([f"  {value.name} = trunc {loaded} to {value.type}"] if loaded != value else [])]
+
     def unknown(self, kind):
-        """A value that the compiler cannot know."""
-        return self.emit(kind, f"load {kind}, {self.new_global(self.constant(kind))}")
+        value = self.new_value(kind)
+        self.lines += self.loading(value)
+        return value
 
     def variable(self, kind):
         candidates = [value for value in self.pool if value.type == kind]
@@ -174,12 +250,11 @@ class Builder:
         self.case.statement_count += 1
         line_count, block, values = len(self.lines), self.block, []
         yield values
-        inputs = [self.new_global(self.constant(value.type)) for value in values]
+        stand_ins = [self.loading(value) for value in values]
         if number in self.case.omitted:
-            self.lines[line_count:] = [f"  {value.name} = load {value.type}, {address}"
-                                       for value, address in zip(values, inputs)
-                                       if any(line.startswith(f"  {value.name} =")
-                                              for line in self.lines[line_count:])]
+            defined = {line.split()[0] for line in self.lines[line_count:] if line}
+            self.lines[line_count:] = [line for value, lines in zip(values, stand_ins) if value.name in defined
+                                       for line in lines]
             self.block = block
         self.pool += values
 
@@ -212,11 +287,26 @@ class Builder:
         self.case.slots += [description + (f", word {i}" if count > 1 else "") for i in range(count)]
         return Value("ptr", f"getelementptr (i8, ptr @results, i32 {offset})")
 
+    def observe_vector(self, value, description):
+        kind = stored_lanes(value.type)
+        value = self.without_nan(self.resize(value, kind))
+        size = kind.most_lanes() * width_of(kind) // 8
+        if kind.scalable or size > LONGEST_PRINTED_VECTOR:
+            size += -size % SLOT_SIZE
+            slot = self.new_global(f"[{size} x i8] zeroinitializer", f", align {SLOT_SIZE}")
+            self.case.digests.append((slot, size, self.new_slots(SLOT_SIZE, description)))
+        else:
+            slot = self.new_slots(size, description)
+        self.line(f"store {value}, {slot}, align {SLOT_SIZE}")
+
     def observe(self, value, description=None):
         description = description or str(value)
         if isinstance(value.type, Aggregate):
             for index in range(len(value.type.members)):
                 self.observe(self.member(value, index), f"{description}, member {index}")
+            return
+        if isinstance(value.type, Vector):
+            self.observe_vector(value, description)
             return
         width = width_of(value.type)
         if width % 8:

@@ -1,6 +1,6 @@
 """Statements on memory and on aggregates."""
 from .integers import comparison
-from .values import Value, integer, width_of
+from .values import Aggregate, Value, integer, width_of
 
 BUFFER_SIZE = 192
 BUFFER_ALIGNMENT = 16
@@ -27,6 +27,12 @@ def create_buffers(build):
 
 
 def observe_buffers(build):
+    case = build.case
+    if case.shared_size:
+        buffer = case.shared_buffer(0)
+        contents = "".join(f"\\{build.random.getrandbits(8):02X}" for _ in range(case.shared_size))
+        case.definitions.append(f'{buffer.name} = global [{case.shared_size} x i8] c"{contents}", align 128')
+        case.digests.append((buffer, case.shared_size, build.new_slots(8, f"the memory at {buffer.name}")))
     for buffer in build.buffers + build.case.global_buffers[1:]:
         with build.omissible():
             slots = build.new_slots(BUFFER_SIZE, f"the memory at {buffer.name}")
@@ -166,7 +172,7 @@ def compose(build):
 
 
 def take_apart(build):
-    kinds = [value.type for value in build.pool if not isinstance(value.type, str)]
+    kinds = [value.type for value in build.pool if isinstance(value.type, Aggregate)]
     value = build.variable(build.choice(*kinds) if kinds else build.aggregate_type())
     return build.member(value, build.random.randrange(len(value.type.members)))
 

@@ -2,7 +2,7 @@
 import re
 from collections import Counter
 
-from . import control, floats, integers, memory
+from . import control, floats, integers, lanes, memory, vector_memory, vectors
 from .builder import SLOT_SIZE, Case
 from .values import random_constant
 
@@ -52,6 +52,28 @@ define internal void @print_digit(i32 %value) nounwind {
 }
 """
 
+# Fowler, Noll and Vo's hash, a word at a time, with a shift so that high bits count too.
+DIGEST = """
+define internal void @digest(ptr %buffer, i32 %size, ptr %slot) nounwind {
+entry:
+  br label %word
+word:
+  %index = phi i32 [ 0, %entry ], [ %next, %word ]
+  %so_far = phi i32 [ 0, %entry ], [ %hash, %word ]
+  %address = getelementptr i8, ptr %buffer, i32 %index
+  %value = load i32, ptr %address
+  %mixed = xor i32 %so_far, %value
+  %product = mul i32 %mixed, 16777619
+  %high = lshr i32 %product, 15
+  %hash = xor i32 %product, %high
+  %next = add i32 %index, 4
+  %more = icmp ult i32 %next, %size
+  br i1 %more, label %word, label %done
+done:
+  store i32 %hash, ptr %slot
+  ret void
+}"""
+
 NAME = re.compile(r"[%@][\w.]+")
 REMOVABLE_LINE = re.compile(r"  (%v\d+) = (?!(tail )?call .*[ ](%v|@case)|load volatile).*")
 DEFINED_NAME = re.compile(r"@[\w.]+")
@@ -77,15 +99,15 @@ def without_unused(definitions, roots):
 
 
 class Program:
-    """`float_types` maps those to use to the operations to avoid on them. `lines[i]` is the case
-    that prints line i of the output, and what the line means."""
+    """`float_types` maps those to use to the operations to avoid on them. With a VectorUnit, it
+    is mostly about vectors. `lines[i]` is the case that prints line i of the output, and what the line means."""
 
-    def __init__(self, seed, float_types, cases=range(CASE_COUNT), omitted=frozenset()):
+    def __init__(self, seed, float_types, unit=None, cases=range(CASE_COUNT), omitted=frozenset()):
         self.lines = []
         self.statement_count = 0
         definitions, declarations, calls, most_slots = [], set(), [], 1
         for number in cases:
-            case = Case(f"case{number}", seed, float_types, omitted)
+            case = Case(f"case{number}", seed, float_types, omitted, unit)
             calls += self.add_case(number, case)
             definitions += case.definitions
             declarations |= case.declarations
@@ -93,21 +115,28 @@ class Program:
             self.statement_count = max(self.statement_count, case.statement_count)
         self.text = "\n".join([
             f"@results = global [{most_slots} x i64] zeroinitializer, align {SLOT_SIZE}",
-            *without_unused(definitions + sorted(declarations), calls), PRINTER,
+            *without_unused(definitions + sorted(declarations) + [DIGEST], calls), PRINTER,
             "define i32 @main() nounwind {", *calls, "  ret i32 0", "}", ""])
 
     def add_case(self, number, case):
         random = case.random
-        groups = [integers, memory, control] + ([floats] if case.floats else [])
+        weights = integers.STATEMENTS + memory.STATEMENTS + control.STATEMENTS
+        weights += floats.STATEMENTS if case.floats else []
+        if case.unit:
+            weights = [(kind, weight / 20) for kind, weight in weights] + control.STATEMENTS
+            weights += vectors.STATEMENTS + lanes.STATEMENTS + vector_memory.STATEMENTS
+            weights += vectors.FLOAT_STATEMENTS if case.float_lanes else []
         # Each case favours some statements, which then meet each other more often.
-        case.statement_kinds = [(kind, weight * random.choice((0.3, 1, 1, 3)))
-                                for group in groups for kind, weight in group.STATEMENTS]
+        case.statement_kinds = [(kind, weight * random.choice((0.3, 1, 1, 3))) for kind, weight in weights]
         kinds = [random.choice(case.integers + case.floats) for _ in range(random.randint(2, 8))]
-        name = control.define_function(case, kinds, "void", random.choice((8, 20, 40)))
+        name = control.define_function(case, kinds, "void", random.choice((6, 12, 24) if case.unit else (8, 20, 40)))
+        uses = Counter(NAME.findall("\n".join(case.definitions)))
+        digests = [f"  call void @digest({buffer}, i32 {size}, {slot})"
+                   for buffer, size, slot in case.digests if uses[buffer.name] > 1]
         calls = []
         for call in range(CALLS_PER_CASE):
             arguments = ", ".join(str(random_constant(random, kind)) for kind in kinds)
-            calls += [f"  call void {name}({arguments})",
+            calls += [f"  call void {name}({arguments})", *digests,
                       f"  call void @print_results(i32 {len(case.slots) * SLOT_SIZE})"]
             self.lines += [(number, f"{slot}, after call {call + 1} of {name}") for slot in case.slots]
         return calls

@@ -3,6 +3,7 @@ from collections import namedtuple
 
 # The width, and the bits of the fraction.
 FLOAT_FORMATS = {"half": (16, 10), "float": (32, 23), "double": (64, 52), "fp128": (128, 112)}
+VSCALE_LIMIT = 16
 
 
 class Value(namedtuple("Value", "type name")):
@@ -17,6 +18,36 @@ class Aggregate(namedtuple("Aggregate", "members is_array")):
         return "{ " + ", ".join(map(str, self.members)) + " }"
 
 
+class Vector(namedtuple("Vector", "count lane scalable")):
+    def __str__(self):
+        return f"<{'vscale x ' * self.scalable}{self.count} x {self.lane}>"
+
+    def of(self, lane):
+        return self._replace(lane=lane)
+
+    def most_lanes(self):
+        return self.count * (VSCALE_LIMIT if self.scalable else 1)
+
+    def suffix(self):
+        return f"{'nx' * self.scalable}v{self.count}{intrinsic_suffix(self.lane)}"
+
+
+def lane_of(kind):
+    return kind.lane if isinstance(kind, Vector) else kind
+
+
+def with_lane(kind, lane):
+    return kind.of(lane) if isinstance(kind, Vector) else lane
+
+
+def repeated(kind, lane):
+    return Value(kind, f"splat ({lane})")
+
+
+def listed(kind, names):
+    return Value(kind, "<" + ", ".join(f"{kind.lane} {name}" for name in names) + ">")
+
+
 def is_float(kind):
     return kind in FLOAT_FORMATS
 
@@ -26,6 +57,8 @@ def is_integer(kind):
 
 
 def width_of(kind):
+    """Of a scalar, or of a vector's lanes."""
+    kind = lane_of(kind)
     return FLOAT_FORMATS[kind][0] if is_float(kind) else int(kind[1:])
 
 
@@ -34,6 +67,8 @@ def intrinsic_suffix(kind):
 
 
 def integer(kind, number):
+    if isinstance(kind, Vector):
+        return repeated(kind, integer(kind.lane, number))
     width = width_of(kind)
     number %= 1 << width
     if width == 1:
@@ -79,6 +114,8 @@ def float_from_fields(kind, negative, exponent, fraction):
 
 
 def power_of_two(kind, exponent):
+    if isinstance(kind, Vector):
+        return repeated(kind, power_of_two(kind.lane, exponent))
     return float_from_fields(kind, False, exponent, 0)
 
 
@@ -102,7 +139,24 @@ def random_float(random, kind):
     return float_from_fields(kind, random.random() < 0.4, exponent, fraction)
 
 
+def random_lane(random, kind):
+    """No float is subnormal, or so small that a sum could be."""
+    if not is_float(kind):
+        return random_constant(random, kind)
+    fraction_width = FLOAT_FORMATS[kind][1]
+    if random.random() < 0.1:
+        exponent, fraction = random.choice(((-99999, 0), (-99999, 0), (99999, 0), (99999, 1 << fraction_width - 1)))
+    else:
+        exponent = random.choice((random.randint(-3, 6), random.randint(-3, 15)))
+        fraction = random.choice((random.getrandbits(fraction_width), random.getrandbits(4) << fraction_width - 4))
+    return float_from_fields(kind, random.random() < 0.4, exponent, fraction)
+
+
 def random_constant(random, kind):
+    if isinstance(kind, Vector):
+        if kind.scalable or random.random() < 0.6:
+            return repeated(kind, random_lane(random, kind.lane))
+        return listed(kind, [random_lane(random, kind.lane).name for _ in range(kind.count)])
     if isinstance(kind, Aggregate):
         members = ", ".join(str(random_constant(random, member)) for member in kind.members)
         return Value(kind, f"[{members}]" if kind.is_array else f"{{ {members} }}")
