@@ -253,6 +253,32 @@ static ValueRef extend_alike(Normaliser *normaliser, const View *value, const Vi
                       make_unary(normaliser, OP_SPLAT, half, lane));
 }
 
+static Cost multiply_cost(const Normaliser *normaliser, TypeRef type)
+{
+    return operation_cost(normaliser, (Operation){OP_MUL, type, type, TYPE_VOID});
+}
+
+/* For lanes that are dearer to multiply than their halves. */
+static ValueRef multiply_halves(Normaliser *normaliser, const View *root, Opcode extension)
+{
+    TypeRef half = type_resized(root->type, type_width(root->type) / 2);
+    ValueRef operands[] = {root->left, root->right};
+    if (!is_before_legalisation(normaliser) ||
+        !fits_in(normaliser, root->left, extension, type_width(half)) ||
+        !fits_in(normaliser, root->right, extension, type_width(half)) ||
+        !fills_registers(normaliser, half) ||
+        multiply_cost(normaliser, root->type) <= multiply_cost(normaliser, half))
+        return NO_VALUE;
+    for (size_t i = 0; i < COUNT_OF(operands); i++) {
+        if (node_at(normaliser->function, operands[i])->op != extension)
+            operands[i] = make_unary(normaliser, extension, root->type,
+                                     make_resize(normaliser, extension, operands[i], half));
+    }
+    if (operands[0] == root->left && operands[1] == root->right)
+        return NO_VALUE;
+    return become_binary(normaliser, root, OP_MUL, operands[0], operands[1]);
+}
+
 /* A widening multiply needs both of its operands extended, and in the same way. */
 ValueRef match_widening(Normaliser *normaliser, const View *root)
 {
@@ -264,5 +290,9 @@ ValueRef match_widening(Normaliser *normaliser, const View *root)
     if (extended)
         return become_binary(normaliser, root, OP_MUL, root->right, extended);
     extended = extend_alike(normaliser, &right, &left);
-    return extended ? become_binary(normaliser, root, OP_MUL, root->left, extended) : NO_VALUE;
+    if (extended)
+        return become_binary(normaliser, root, OP_MUL, root->left, extended);
+    bool is_unsigned =
+        is_non_negative(normaliser, root->left) && is_non_negative(normaliser, root->right);
+    return multiply_halves(normaliser, root, is_unsigned && left.op != OP_SEXT ? OP_ZEXT : OP_SEXT);
 }

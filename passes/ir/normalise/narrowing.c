@@ -243,3 +243,22 @@ ValueRef narrow_comparison(Normaliser *normaliser, const View *root)
     return become_binary(normaliser, root, op, left,
                          make_narrow(normaliser, root->right, (Lanes){.type = half}, 1));
 }
+
+/* The high halves of several registers are picked out at once, and then shifted in half as many. */
+ValueRef split_high_shift(Normaliser *normaliser, const View *root)
+{
+    if (root->op != OP_TRUNC || !is_worth_reaching(normaliser, root->type))
+        return NO_VALUE;
+    View shift = view_of(normaliser, root->left);
+    unsigned width = type_width(shift.type) / 2;
+    TypeRef half = type_resized(shift.type, width);
+    if ((!is_shift_by_constant(&shift, OP_LSHR) && !is_shift_by_constant(&shift, OP_ASHR)) ||
+        !shift.is_spare || shift.constant <= width || type_width(root->type) > width ||
+        !is_subword_width(width) || target_holds(normaliser->options.subtarget, shift.type))
+        return NO_VALUE;
+    ValueRef high = make_resize(normaliser, OP_ZEXT,
+                                make_with_constant(normaliser, OP_LSHR, shift.left, width), half);
+    return make_resize(normaliser, OP_ZEXT,
+                       make_with_constant(normaliser, shift.op, high, shift.constant - width),
+                       root->type);
+}

@@ -219,6 +219,8 @@ bool is_allowed(Normaliser *normaliser, ValueRef value);
 bool is_covered(const Normaliser *normaliser, Opcode op, TypeRef type);
 /* Of vectors that are not legal, whether it has the operation on as many lanes as are. */
 bool is_operation_covered(const Normaliser *normaliser, Operation operation);
+/* What it costs there. Needs a target. */
+Cost operation_cost(const Normaliser *normaliser, Operation operation);
 /* Whether a vector is one legal vector or several, with no lane to spare. */
 bool fills_registers(const Normaliser *normaliser, TypeRef type);
 
@@ -291,11 +293,12 @@ Rule simplify_float;                                                     /* floa
 Rule simplify_load, simplify_store;                                      /* memory.c */
 Rule simplify_shuffle, simplify_splat, simplify_extract_lane, simplify_insert_lane, /* lanes.c */
     simplify_piece, simplify_reverse;
-Rule simplify_bit_select;                                                /* select.c */
-Rule simplify_vector_cast;                                               /* constants.c */
-Rule absorb_into_vscale;                                                 /* scalable.c */
-Rule extract_last_lane;                                                  /* scalable.c */
-Rule narrow_truncated, narrow_extended, narrow_comparison;               /* narrowing.c */
-Rule match_saturation, match_difference, match_rounding, match_widening; /* idioms.c */
+Rule simplify_bit_select;                                  /* select.c */
+Rule simplify_vector_cast;                                 /* constants.c */
+Rule absorb_into_vscale;                                   /* scalable.c */
+Rule extract_last_lane;                                    /* scalable.c */
+Rule narrow_truncated, narrow_extended, narrow_comparison; /* narrowing.c */
+Rule match_saturation, match_difference, match_rounding, match_widening,
+    split_high_shift; /* idioms.c */
 
 #endif

@@ -95,7 +95,10 @@ bool may_extend_in_place(const Normaliser *normaliser, TypeRef type, unsigned wi
 static ValueRef extend_truncation(Normaliser *normaliser, const View *root, const View *inner)
 {
     TypeRef source = type_of(normaliser, inner->left);
-    if (!type_is_word(source))
+    /* The extension of a legal vector may be part of a widening operation. */
+    bool is_kept = normaliser->options.subtarget && fills_registers(normaliser, inner->type) &&
+                   !type_is_truth(inner->type);
+    if (!type_is_word(source) || is_kept)
         return NO_VALUE;
     if (root->op == OP_ANYEXT || is_widened(normaliser, inner->left, root->op, inner->type))
         return make_resize(normaliser, root->op, inner->left, root->type);

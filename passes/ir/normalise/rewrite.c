@@ -14,23 +14,27 @@ static TypeRef with_lane_count(TypeRef type, unsigned lanes)
                                 : type;
 }
 
-bool is_operation_covered(const Normaliser *normaliser, Operation operation)
+Cost operation_cost(const Normaliser *normaliser, Operation operation)
 {
     Subtarget *subtarget = normaliser->options.subtarget;
-    if (!subtarget || target_covers(subtarget, operation))
-        return true;
+    Cost cost = target_cost(subtarget, operation);
     TypeRef data = type_is_vector(operation.operand_type) ? operation.operand_type : operation.type;
     if (!type_is_vector(data) || normaliser->options.keep_legal || target_holds(subtarget, data))
-        return false;
-    for (unsigned lanes = 2; lanes <= LANE_COUNT_LIMIT; lanes *= 2) {
-        if (target_holds(subtarget, with_lane_count(data, lanes)) &&
-            target_covers(subtarget,
-                          (Operation){operation.op, with_lane_count(operation.type, lanes),
-                                      with_lane_count(operation.operand_type, lanes),
-                                      with_lane_count(operation.detail_type, lanes)}))
-            return true;
+        return cost;
+    for (unsigned lanes = LANE_COUNT_LIMIT; lanes > 1 && cost == COST_IMPOSSIBLE; lanes /= 2) {
+        if (target_holds(subtarget, with_lane_count(data, lanes)))
+            cost = target_cost(subtarget,
+                               (Operation){operation.op, with_lane_count(operation.type, lanes),
+                                           with_lane_count(operation.operand_type, lanes),
+                                           with_lane_count(operation.detail_type, lanes)});
     }
-    return false;
+    return cost;
+}
+
+bool is_operation_covered(const Normaliser *normaliser, Operation operation)
+{
+    return !normaliser->options.subtarget ||
+           operation_cost(normaliser, operation) != COST_IMPOSSIBLE;
 }
 
 bool is_covered(const Normaliser *normaliser, Opcode op, TypeRef type)

@@ -119,7 +119,7 @@ static ValueRef apply_vector_rules(Normaliser *normaliser, const View *root)
 {
     static Rule *const rules[] = {match_difference, match_saturation,  narrow_truncated,
                                   narrow_extended,  narrow_comparison, match_rounding,
-                                  match_widening};
+                                  match_widening,   split_high_shift};
     ValueRef result = NO_VALUE;
     for (size_t i = 0; i < COUNT_OF(rules) && !result; i++) {
         normaliser->is_refused = false;
