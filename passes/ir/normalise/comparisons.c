@@ -34,23 +34,29 @@ static Range range_of(Facts facts, TypeRef type, bool is_signed)
     return range;
 }
 
+/* True is all ones, in an i1 and in a mask that is as wide as the operands. */
+static ValueRef make_verdict(Normaliser *normaliser, const View *root, bool verdict)
+{
+    return make_integer(normaliser, root->type, verdict ? UINT64_MAX : 0);
+}
+
 /* The comparison's result, if the operands' facts settle it. */
 static ValueRef decide(Normaliser *normaliser, const View *root, TypeRef type)
 {
     if (root->left == root->right)
-        return make_integer(normaliser, root->type, holds(root->op, type, 0, 0));
+        return make_verdict(normaliser, root, holds(root->op, type, 0, 0));
     Facts left_facts = facts_of(normaliser, root->left);
     Facts right_facts = facts_of(normaliser, root->right);
     if (is_equality(root->op)) {
         bool differ = (left_facts.zeros & right_facts.ones) | (left_facts.ones & right_facts.zeros);
-        return differ ? make_integer(normaliser, root->type, root->op == OP_NE) : NO_VALUE;
+        return differ ? make_verdict(normaliser, root, root->op == OP_NE) : NO_VALUE;
     }
     Range left = range_of(left_facts, type, is_signed_comparison(root->op));
     Range right = range_of(right_facts, type, is_signed_comparison(root->op));
     bool at_one_extreme = holds(root->op, type, left.least, right.greatest);
     if (at_one_extreme != holds(root->op, type, left.greatest, right.least))
         return NO_VALUE;
-    return make_integer(normaliser, root->type, at_one_extreme);
+    return make_verdict(normaliser, root, at_one_extreme);
 }
 
 /* `decide` has taken the bounds at which stepping the constant would wrap. */
@@ -95,11 +101,11 @@ static ValueRef compare_choice(Normaliser *normaliser, const View *root, const V
     } else if (left->op != OP_ZEXT && left->op != OP_SEXT) {
         return NO_VALUE;
     }
-    if (type_of(normaliser, left->left) != root->type)
+    if (type_of(normaliser, left->left) != root->type || !type_is_truth(root->type))
         return NO_VALUE;
     bool when_true = holds(root->op, left->type, if_true, root->constant);
     if (when_true == holds(root->op, left->type, if_false, root->constant))
-        return make_integer(normaliser, root->type, when_true);
+        return make_verdict(normaliser, root, when_true);
     return when_true ? left->left : become_with_constant(normaliser, root, OP_XOR, left->left, 1);
 }
 
@@ -111,9 +117,10 @@ static ValueRef equate_extension(Normaliser *normaliser, const View *root, const
     uint64_t bits = root->constant & type_mask(low);
     uint64_t extended = left->op == OP_ZEXT ? bits : (uint64_t)sign_extend(bits, type_width(low));
     if ((extended & type_mask(left->type)) != root->constant)
-        return make_integer(normaliser, root->type, root->op == OP_NE);
-    bool is_cheap = is_in_place ? possible_bits(normaliser, left->left) <= type_mask(low)
-                                : normaliser->options.keep_legal && left->is_spare;
+        return make_verdict(normaliser, root, root->op == OP_NE);
+    bool is_cheap =
+        is_in_place ? possible_bits(normaliser, left->left) <= type_mask(low)
+                    : normaliser->options.keep_legal && left->is_spare && type_is_truth(root->type);
     return is_cheap ? become_with_constant(normaliser, root, root->op, left->left, bits) : NO_VALUE;
 }
 
@@ -161,6 +168,9 @@ ValueRef simplify_comparison(Normaliser *normaliser, const View *root)
     ValueRef result = decide(normaliser, root, type);
     if (result || !root->has_constant)
         return result;
+    if (type == root->type && !root->constant && (root->op == OP_NE || root->op == OP_SLT) &&
+        fits_in(normaliser, root->left, OP_SEXT, 1))
+        return root->left;
     View left = view_of(normaliser, root->left);
     result = compare_choice(normaliser, root, &left);
     if (result)

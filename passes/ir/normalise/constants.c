@@ -31,9 +31,13 @@ static ValueRef fold_lane(Normaliser *normaliser, const View *root, uint32_t lan
     if (opcode_has(root->op, PROPERTY_DETAILED))
         operation.detail_type = type_lane(node->detail_type);
     uint64_t result[FOLD_WORD_LIMIT] = {0};
-    return fold_words(&operation, operands, result)
-               ? constant_words(function, operation.type, result)
-               : NO_VALUE;
+    if (opcode_is_comparison(root->op))
+        operation.type = TYPE_I1;
+    if (!fold_words(&operation, operands, result))
+        return NO_VALUE;
+    return opcode_is_comparison(root->op)
+               ? constant_signed(function, type_lane(root->type), -(int64_t)result[0])
+               : constant_words(function, operation.type, result);
 }
 
 static ValueRef fold_each_lane(Normaliser *normaliser, const View *root)

@@ -293,6 +293,11 @@ static Facts facts_of_vector_operation(const Normaliser *normaliser, const View 
         return sign_extended(NOTHING_KNOWN, detail, type_width(view->type));
     case OP_EXTRACT_VECTOR:
         return facts_of(normaliser, view->left);
+    case OP_TRUNC_PAIR:
+        if (fits_in(normaliser, view->left, OP_SEXT, 1) &&
+            fits_in(normaliser, view->right, OP_SEXT, 1))
+            return (Facts){.sign_bits = type_width(view->type)};
+        return NOTHING_KNOWN;
     case OP_CONCAT_VECTORS:
         return either(facts_of(normaliser, view->left), facts_of(normaliser, view->right));
     default:
@@ -307,6 +312,8 @@ static Facts facts_of_operation(const Normaliser *normaliser, ValueRef value)
     if (view.op == OP_SELECT)
         facts = either(facts_of(normaliser, view.right),
                        facts_of(normaliser, node_operand(normaliser->function, view.node, 2)));
+    else if (opcode_is_comparison(view.op))
+        facts.sign_bits = type_width(view.type);
     else if (view.node->operand_count == 1)
         facts = facts_of_unary(normaliser, &view);
     else if (view.node->operand_count == 2 && opcode_info[view.op].shape == SHAPE_INTEGER)

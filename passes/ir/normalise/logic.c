@@ -101,7 +101,7 @@ ValueRef simplify_xor(Normaliser *normaliser, const View *root)
         return become_binary(normaliser, root, opcode_negated(left.op), left.left, left.right);
     if (root->constant == 1 && left.op == OP_ZEXT && left.is_spare) {
         View test = view_of(normaliser, left.left);
-        if (test.is_spare && opcode_negated(test.op) != OP_NONE)
+        if (test.is_spare && type_is_truth(test.type) && opcode_negated(test.op) != OP_NONE)
             return become_unary(normaliser, root, OP_ZEXT, make_complement(normaliser, test.value));
     }
     return NO_VALUE;

@@ -223,7 +223,8 @@ ValueRef narrow_extended(Normaliser *normaliser, const View *root)
 ValueRef narrow_comparison(Normaliser *normaliser, const View *root)
 {
     TypeRef type = type_of(normaliser, root->left);
-    if (!opcode_is_integer_comparison(root->op) || !type_is_word(type))
+    if (!opcode_is_integer_comparison(root->op) || !type_is_word(type) ||
+        !type_is_truth(root->type))
         return NO_VALUE;
     unsigned width = type_width(type) / 2;
     TypeRef half = type_resized(type, width);

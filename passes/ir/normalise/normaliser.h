@@ -75,6 +75,12 @@ static inline bool type_is_truth(TypeRef type)
     return type_lane(type) == TYPE_I1;
 }
 
+/* Of vectors, it may yield lanes of 0 or -1 that are as wide as its operands'. */
+static inline bool opcode_is_comparison(Opcode op)
+{
+    return opcode_is_integer_comparison(op) || opcode_is_float_comparison(op);
+}
+
 /* Integers of that width, in the shape of `type`. */
 static inline TypeRef type_resized(TypeRef type, unsigned width)
 {

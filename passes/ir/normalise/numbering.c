@@ -48,20 +48,12 @@ static ValueRef find_dominating(const Normaliser *normaliser, const Node *node, 
                : NO_VALUE;
 }
 
-/* A mask that no class holds is only a part of its extension, and must stay beside it. */
-static bool may_share(const Normaliser *normaliser, const Node *node)
-{
-    return !type_is_vector(node->type) || node->block == normaliser->block ||
-           !normaliser->options.keep_legal ||
-           target_holds(normaliser->options.subtarget, node->type);
-}
-
 ValueRef number_value(Normaliser *normaliser, ValueRef value)
 {
     const Node *node = node_at(normaliser->function, value);
     uint64_t hash = hash_node(normaliser->function, node);
     ValueRef found = find_dominating(normaliser, node, hash);
-    if (found && may_share(normaliser, node_at(normaliser->function, found))) {
+    if (found) {
         node_at(normaliser->function, found)->flags &= node->flags;
         return found;
     }

@@ -11,7 +11,8 @@ static ValueRef make_net_shift(Normaliser *normaliser, ValueRef value, int dista
 
 static ValueRef shift_left(Normaliser *normaliser, const View *root, const View *inner)
 {
-    if (has_form(inner, OP_MUL) && inner->is_spare)
+    /* A larger factor could keep a vector from a widening multiply. */
+    if (has_form(inner, OP_MUL) && inner->is_spare && !type_is_vector(root->type))
         return become_with_constant(normaliser, root, OP_MUL, inner->left,
                                     inner->constant << root->constant);
     if (!is_shift_by_constant(inner, OP_LSHR) && !is_shift_by_constant(inner, OP_ASHR))

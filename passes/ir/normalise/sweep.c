@@ -30,8 +30,7 @@ static ValueRef simplify_freeze(Normaliser *normaliser, const View *root)
         return root->left;
     if (normaliser->options.confine_poison)
         return NO_VALUE;
-    if (operand->op == OP_PARAMETER || operand->op == OP_CALL ||
-        opcode_is_integer_comparison(operand->op) || opcode_is_float_comparison(operand->op))
+    if (operand->op == OP_PARAMETER || operand->op == OP_CALL || opcode_is_comparison(operand->op))
         return root->left;
     ARRAY_PUSH(normaliser->scratch, &normaliser->freezes, root->value);
     return NO_VALUE;
