@@ -82,7 +82,8 @@ static ValueRef remake_resize(Normaliser *normaliser, const View *view, Demand d
     demand.bits &= type_mask(source);
     if (op == OP_SEXT && wants_fill)
         demand.bits |= type_sign_bit(source);
-    else if (op != OP_TRUNC && !wants_fill && normaliser->options.keep_legal)
+    else if (op != OP_TRUNC && !wants_fill && normaliser->options.keep_legal &&
+             !type_is_vector(source))
         op = OP_ANYEXT;
     ValueRef operand = satisfy(normaliser, view->left, demand);
     if (op == view->op && operand == view->left)
