@@ -188,6 +188,17 @@ static ValueRef load_from_pool(Legaliser *legaliser, const Node *constant)
     return load;
 }
 
+static ValueRef mask_as_integers(Legaliser *legaliser, const Node *mask)
+{
+    TypeRef type =
+        with_width(mask->type, MAXIMUM(natural_mask_width(legaliser, mask->type), CHAR_BIT));
+    ValueRef *lanes = new_values(legaliser, mask->operand_count);
+    for (uint32_t i = 0; i < mask->operand_count; i++)
+        lanes[i] =
+            constant_bits(legaliser->function, type_lane(type), lane_bits(legaliser, mask, i));
+    return constant_of_lanes(legaliser->function, type, lanes, mask->operand_count);
+}
+
 ValueRef materialise_vector(Legaliser *legaliser, ValueRef value)
 {
     Builder *builder = &legaliser->builder;
@@ -195,10 +206,8 @@ ValueRef materialise_vector(Legaliser *legaliser, ValueRef value)
     TypeRef type = constant->type;
     if (constant->op == OP_ZERO)
         return constant_bits(legaliser->function, type, 0);
-    if (is_mask(type)) {
-        TypeRef lanes = with_width(type, MAXIMUM(natural_mask_width(legaliser, type), CHAR_BIT));
-        return build_with_constant(builder, OP_NE, compute_resize(builder, OP_SEXT, value, lanes), 0);
-    }
+    if (is_mask(type))
+        return build_with_constant(builder, OP_NE, mask_as_integers(legaliser, constant), 0);
     ValueRef made = make_by_other_lanes(legaliser, constant);
     if (made)
         return made;

@@ -202,8 +202,10 @@ static ValueRef compare_with_steps(Legaliser *legaliser, ValueRef start, ValueRe
     ValueRef count = compute(builder, OP_USUB_SAT, end, start);
     if (type_width(type_of(legaliser, count)) > width)
         count = compute_with(builder, OP_UMIN, count, (int64_t)low_mask(width));
-    count = compute_splat(builder, compute_resize(builder, OP_ZEXT, count, type_lane(lanes)), lanes);
-    return build_binary(builder, OP_ULT, build_node(builder, OP_STEP_VECTOR, lanes, NULL, 0), count);
+    count =
+        compute_splat(builder, compute_resize(builder, OP_ZEXT, count, type_lane(lanes)), lanes);
+    return build_binary(builder, OP_ULT, build_node(builder, OP_STEP_VECTOR, lanes, NULL, 0),
+                        count);
 }
 
 void legalise_active_lanes(Legaliser *legaliser)

@@ -1,5 +1,6 @@
-/* An intrinsic may take or yield a vector that only a tuple of two registers holds. Such a vector is
- * joined just before the intrinsic and taken apart just after, by nodes that the sweep leaves. */
+/* An intrinsic may take or yield a vector that only a tuple of two registers holds. Such a vector
+ * is joined just before the intrinsic and taken apart just after, by nodes that the sweep leaves.
+ */
 #include "passes/ir/legalise_vectors/vectors.h"
 
 bool touches_tuple(const Legaliser *legaliser, ValueRef value)
