@@ -106,8 +106,10 @@ def resize(build):
 
 def widened(build):
     """Widening, halving, rounding and saturating arithmetic, as C spells it."""
-    left, right = operands(build)
-    narrow, width = left.type, width_of(left.type)
+    narrow = integer_vector(build)
+    # No register holds a scalable vector of lanes wider than 64 bits.
+    narrow = narrow.of("i32") if narrow.scalable and narrow.lane == "i64" else narrow
+    (left, right), width = operands(build, narrow), width_of(narrow)
     wide = narrow.of(f"i{max(width * build.choice(2, 2, 2, 4 if width <= 16 else 2), 4)}")
     sign = build.choice("s", "z")
     left, right = (build.resize(value, wide, sign + "ext") for value in (left, right))
