@@ -112,6 +112,8 @@ static bool converts(Opcode op, TypeRef from, TypeRef to)
         return floats && type_width(to) < type_width(from);
     case OP_FPEXT:
         return floats && type_width(to) > type_width(from);
+    case OP_SMUL_LONG:
+        return from == TYPE_I32 && to == TYPE_I64;
     case OP_DUAL_ADD:
     case OP_DUAL_SUB:
         return from == TYPE_I32 && (to == TYPE_I32 || to == TYPE_I64);

@@ -7,7 +7,8 @@ MemoryPlace place_of(const Function *function, const Node *access)
 {
     return (MemoryPlace){.address = node_operand(function, access, access->operand_count - 1),
                          .alignment = UINT64_C(1) << access->memory.alignment_log2,
-                         .is_volatile = access->flags & FLAG_VOLATILE};
+                         .is_volatile = access->flags & FLAG_VOLATILE,
+                         .object = access->memory.object};
 }
 
 uint64_t alignment_at(uint64_t alignment, uint64_t offset)
@@ -19,7 +20,8 @@ MemoryPlace place_at(Builder *builder, MemoryPlace base, uint64_t offset)
 {
     return (MemoryPlace){.address = build_offset(builder, base.address, (int64_t)offset),
                          .alignment = alignment_at(base.alignment, offset),
-                         .is_volatile = base.is_volatile};
+                         .is_volatile = base.is_volatile,
+                         .object = base.object};
 }
 
 MemoryPlace place_at_size(Builder *builder, MemoryPlace base, Size offset)
@@ -38,6 +40,7 @@ static void describe_access(Node *access, MemoryPlace place, Opcode resizing, Ty
     if (access->memory.type != memory_type)
         access->op = (uint16_t)resizing;
     access->memory.type = memory_type;
+    access->memory.object = place.object;
     access->flags = place.is_volatile ? FLAG_VOLATILE : 0;
 }
 

@@ -8,6 +8,7 @@ typedef struct MemoryPlace {
     ValueRef address;
     uint64_t alignment;
     bool is_volatile;
+    uint8_t object;
 } MemoryPlace;
 
 /* What a load or store accesses. */

@@ -60,6 +60,9 @@ static void run_interleave(FunctionJob *job)
 
 static void run_lower(FunctionJob *job)
 {
+    if (!job->is_lowered && optimises(job) &&
+        subtarget_setting(job->subtarget, SETTING_PACKET_SIZE)->number)
+        mark_objects(job->function, job->scratch);
     if (!job->is_lowered)
         lower_function(job->function, job->subtarget, job->scratch);
     job->is_lowered = true;
@@ -93,8 +96,13 @@ static void run_loops(FunctionJob *job)
         return;
     const Cfg *cfg = analyse(job, ANALYSIS_LOOPS);
     hoist_invariants(job->function, cfg, job->scratch);
-    if (!has_attribute(job, ATTRIBUTE_OPTSIZE))
-        reduce_strength(job->function, cfg, job->subtarget, job->scratch);
+    if (has_attribute(job, ATTRIBUTE_OPTSIZE))
+        return;
+    if (unroll_loops(job->function, cfg, job->subtarget, job->scratch)) {
+        job->analysis = ANALYSIS_NONE;
+        run_normalise(job);
+    }
+    reduce_strength(job->function, analyse(job, ANALYSIS_LOOPS), job->subtarget, job->scratch);
 }
 
 static void run_legalize(FunctionJob *job)
@@ -167,7 +175,7 @@ static void run_ranges(FunctionJob *job)
 
 static void run_schedule(FunctionJob *job)
 {
-    form_packets(job->machine, job->scratch);
+    schedule_instructions(job->machine, job->scratch);
 }
 
 static void run_emit(FunctionJob *job)

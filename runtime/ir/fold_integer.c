@@ -14,6 +14,7 @@ bool fold_integer_handles(Opcode op)
     case OP_SUM_IS_NONZERO:
         return false;
     case OP_SELECT:
+    case OP_SMUL_LONG:
     case OP_DUAL_ADD:
     case OP_DUAL_SUB:
     case OP_SCMP:
@@ -205,6 +206,8 @@ static uint64_t test_or_convert(Opcode op, const uint64_t *operands, unsigned wi
                shift_right_signed(left * right, width, width);
     case OP_UMUL_OVERFLOWS:
         return multiply_high(left, right, width) != 0;
+    case OP_SMUL_LONG:
+        return (uint64_t)sign_extend(left, width) * (uint64_t)sign_extend(right, width);
     case OP_DUAL_ADD:
         return half_product(left, right, 0, width) + half_product(left, right, 1, width);
     case OP_DUAL_SUB:

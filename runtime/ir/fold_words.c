@@ -309,6 +309,9 @@ static bool convert(uint64_t *result, const Operation *operation, const uint64_t
     case OP_BITCAST:
         wide_resize(result, width, operands[0], from, op == OP_SEXT);
         return true;
+    case OP_SMUL_LONG:
+        compute_exactly(result, OP_MUL, operands, true, from);
+        return true;
     case OP_DUAL_ADD:
     case OP_DUAL_SUB:
         compute_dual(result, width, op == OP_DUAL_SUB, operands, from);

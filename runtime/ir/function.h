@@ -77,8 +77,21 @@ typedef struct MemoryAccess {
     uint8_t alignment_log2;
     uint8_t source_alignment_log2; /* of a copy */
     uint8_t ordering;
-    uint8_t variant; /* an atomic update's operation, or a compare-and-swap's failure ordering */
+    union {
+        uint8_t
+            variant; /* an atomic update's operation, or a compare-and-swap's failure ordering */
+        uint8_t
+            object; /* of a load or store: a number for the parameter that it is based on, or 0 */
+    };
 } MemoryAccess;
+
+enum { OBJECT_IS_EXCLUSIVE = 1 << 7 };
+
+/* Whether no access based on the one touches a byte that a store based on the other writes. */
+static inline bool objects_are_apart(unsigned first, unsigned second)
+{
+    return first && second && first != second && (first | second) & OBJECT_IS_EXCLUSIVE;
+}
 
 typedef struct SymbolAddress {
     SymbolRef symbol;

@@ -72,8 +72,9 @@ typedef enum MachineOpcode {
 /* What is known about an instruction's access to memory; a size of 0 for nothing. */
 typedef struct MemoryFacts {
     uint16_t size;
-    uint8_t alignment_log2;
-    bool is_volatile;
+    uint8_t object; /* as in a MemoryAccess */
+    uint8_t alignment_log2 : 7;
+    bool is_volatile : 1;
 } MemoryFacts;
 
 typedef struct MachineInstruction {

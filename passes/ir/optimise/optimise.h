@@ -6,6 +6,10 @@
 #include "runtime/ir/cfg.h"
 #include "runtime/target/coverage.h"
 
+/* Before lowering: gives loads and stores their `object`, in a function with a noalias parameter.
+ */
+void mark_objects(Function *function, Arena *scratch);
+
 /* Folds constant branches, steps over empty blocks, merges blocks, and puts a return straight
  * after each call that could then be a tail call. Leaves no unreachable block, and gives loops
  * preheaders. Afterwards `cfg` has its order. */
@@ -13,6 +17,10 @@ void tidy_control_flow(Function *function, Cfg *cfg, Arena *scratch);
 
 /* Moves arithmetic that a loop does not change to its preheader. `cfg` needs its loops. */
 void hoist_invariants(Function *function, const Cfg *cfg, Arena *scratch);
+
+/* As far as the target's `unroll` says. `cfg` needs its loops, and is stale if this returns true.
+ */
+bool unroll_loops(Function *function, const Cfg *cfg, Subtarget *subtarget, Arena *scratch);
 
 /* Makes addresses and exit tests in innermost loops cheaper. `cfg` needs its loops. */
 void reduce_strength(Function *function, const Cfg *cfg, Subtarget *subtarget, Arena *scratch);

@@ -157,17 +157,17 @@ static ValueRef narrow_factor(Sum *sum, ValueRef factor, Opcode extension)
     return is_load || is_extension ? factor : NO_VALUE;
 }
 
-/* A product of two words, added to a sum that is in two registers. */
+/* A product of two words, added to a 64-bit sum. */
 static bool fuse_long_product(Sum *sum, Addend *addend)
 {
     const Node *product = product_in(sum->function, addend->value);
-    if (!product || addend->is_negated || addend->fused || addend->is_taken ||
+    if (!product || (addend->is_negated && sum->is_in_words) || addend->fused || addend->is_taken ||
         product->use_count != 1 || node_at(sum->function, addend->value)->use_count != 1 ||
         (product->type == TYPE_I32 && !addend->is_product && !(product->flags & FLAG_NSW)))
         return false;
     static const Opcode extensions[] = {OP_SEXT, OP_ZEXT};
-    for (size_t i = 0; i < COUNT_OF(extensions); i++) {
-        Opcode op = extensions[i] == OP_SEXT ? OP_SMUL_ADD_WIDE : OP_UMUL_ADD_WIDE;
+    for (size_t i = 0; i < (sum->is_in_words ? COUNT_OF(extensions) : 1); i++) {
+        Opcode op = !sum->is_in_words ? OP_SMUL_LONG : i ? OP_UMUL_ADD_WIDE : OP_SMUL_ADD_WIDE;
         for (uint32_t side = 0; side < 2; side++) {
             ValueRef factor = node_operand(sum->function, product, side);
             addend->words[side] = (addend->is_product || product->type == TYPE_I32) && !i
@@ -245,7 +245,7 @@ static bool rewrite_sum(Sum *sum, ValueRef root)
     if (sum->is_in_words && sum->type != TYPE_I64)
         return false;
     bool has_changed = pair_products(sum);
-    for (uint32_t i = 0; sum->is_in_words && i < sum->count; i++)
+    for (uint32_t i = 0; sum->type == TYPE_I64 && i < sum->count; i++)
         has_changed |= fuse_long_product(sum, &sum->addends[i]);
     if (has_changed) {
         sum->builder = builder_before(function, root);

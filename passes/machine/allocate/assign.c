@@ -385,7 +385,7 @@ static Register find_roomy_register(Assigner *assigner, IntervalRef ref)
     return interval->assigned;
 }
 
-/* Reusing a register at once orders instructions that could otherwise share a packet. */
+/* Reusing a register at once orders instructions that could otherwise overlap. */
 static void spread_temporaries(Assigner *assigner)
 {
     const Allocator *allocator = assigner->allocator;
@@ -423,6 +423,6 @@ void assign_registers(Allocator *allocator)
     }
     for (IntervalRef ref; dequeue(&assigner, &ref);)
         place(&assigner, ref);
-    if (machine_has_packets(machine))
+    if (machine_is_scheduled(machine))
         spread_temporaries(&assigner);
 }

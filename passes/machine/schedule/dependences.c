@@ -70,6 +70,8 @@ static bool may_overlap(const Task *first, const Task *second)
 {
     int64_t first_size = first->instruction.memory.size;
     int64_t second_size = second->instruction.memory.size;
+    if (objects_are_apart(first->instruction.memory.object, second->instruction.memory.object))
+        return false;
     if (!first->base || first->base != second->base ||
         first->base_writers != second->base_writers || !first_size || !second_size)
         return true;

@@ -12,7 +12,8 @@ typedef struct Region {
     MachineFunction *machine;
     Task *tasks;
     uint32_t count;
-    uint32_t heights[REGION_MOST]; /* the packets that must still follow each */
+    bool has_packets;
+    uint32_t heights[REGION_MOST]; /* the cycles that must still follow each */
 } Region;
 
 typedef struct Packet {
@@ -57,6 +58,11 @@ static bool try_to_add(const Region *region, Packet *packet, uint32_t index)
     return true;
 }
 
+static uint32_t latency(const Region *region, uint32_t index)
+{
+    return region->has_packets ? 1 : region->tasks[index].info->cost;
+}
+
 static void measure_heights(Region *region)
 {
     memset(region->heights, 0, region->count * sizeof *region->heights);
@@ -64,7 +70,8 @@ static void measure_heights(Region *region)
         const Task *task = &region->tasks[i];
         for (Members rest = task->after | task->not_before; rest; rest &= rest - 1) {
             uint32_t earlier = trailing_zeros(rest);
-            uint32_t height = region->heights[i] + (uint32_t)(task->after >> earlier & 1);
+            uint32_t height =
+                region->heights[i] + (task->after >> earlier & 1 ? latency(region, earlier) : 0);
             region->heights[earlier] = MAXIMUM(region->heights[earlier], height);
         }
     }
@@ -98,13 +105,43 @@ static Packet fill_packet(const Region *region, Members waiting)
     }
 }
 
+/* The ready instruction that would stall least, and of those the most urgent. `issued_at` has the
+ * cycle of each that has gone, and gains this one's. */
+static Members issue_one(const Region *region, Members waiting, uint32_t *issued_at,
+                         uint32_t *cycle)
+{
+    uint32_t best = REGION_MOST;
+    uint32_t best_start = UINT32_MAX;
+    for (Members rest = waiting; rest; rest &= rest - 1) {
+        uint32_t index = trailing_zeros(rest);
+        const Task *task = &region->tasks[index];
+        if ((task->after | task->not_before) & waiting)
+            continue;
+        uint32_t start = *cycle;
+        for (Members before = task->after; before; before &= before - 1)
+            start = MAXIMUM(start, issued_at[trailing_zeros(before)] +
+                                       latency(region, trailing_zeros(before)));
+        if (start < best_start ||
+            (start == best_start && region->heights[index] > region->heights[best])) {
+            best = index;
+            best_start = start;
+        }
+    }
+    issued_at[best % REGION_MOST] = best_start;
+    *cycle = best_start + 1;
+    return (Members)1 << best % REGION_MOST;
+}
+
 /* The region's instructions end at `end`. */
 static void schedule_region(Region *region, MachineInstruction *end)
 {
     MachineInstruction *out = end - region->count;
     measure_heights(region);
+    uint32_t issued_at[REGION_MOST] = {0};
+    uint32_t cycle = 0;
     for (Members waiting = low_mask(region->count); waiting;) {
-        Members members = fill_packet(region, waiting).members;
+        Members members = region->has_packets ? fill_packet(region, waiting).members
+                                              : issue_one(region, waiting, issued_at, &cycle);
         waiting &= ~members;
         for (Members rest = members; rest; rest &= rest - 1, out++) {
             *out = region->tasks[trailing_zeros(rest)].instruction;
@@ -116,8 +153,11 @@ static void schedule_region(Region *region, MachineInstruction *end)
 
 static bool issues_alone(const MachineFunction *machine, const MachineInstruction *instruction)
 {
+    const InstructionInfo *info = &machine->tables->instructions.items[instruction->instruction];
     if (instruction->opcode != MACHINE_TARGET ||
-        !machine->tables->instructions.items[instruction->instruction].unit)
+        (machine_has_packets(machine)
+             ? !info->unit
+             : info->is_opaque || instruction->guard || effect_ends_region(info->effect)))
         return true;
     EACH_OPERAND(operand, instruction) {
         if (operand->kind == MACHINE_LITERAL)
@@ -144,11 +184,12 @@ static void schedule_block(Region *region, const InstructionArray *instructions)
         schedule_region(region, instructions->items + instructions->count);
 }
 
-void form_packets(MachineFunction *machine, Arena *scratch)
+void schedule_instructions(MachineFunction *machine, Arena *scratch)
 {
-    if (!machine_has_packets(machine))
+    if (!machine_is_scheduled(machine))
         return;
     Region region = {.machine = machine,
+                     .has_packets = machine_has_packets(machine),
                      .tasks = arena_allocate(scratch, REGION_MOST * sizeof(Task))};
     ARRAY_EACH(BlockRef, block, &machine->order)
         schedule_block(&region, &machine_block(machine, *block)->instructions);

@@ -180,6 +180,7 @@ static MemoryFacts memory_facts(const Node *node)
     uint32_t count = (node->op == OP_LOAD_PAIR || node->op == OP_STORE_PAIR ? 2 : 1) *
                      MAXIMUM(type_lanes(node->memory.type), 1);
     return (MemoryFacts){.size = (uint16_t)((count * type_width(node->memory.type) + 7) / 8),
+                         .object = node->memory.object,
                          .alignment_log2 = node->memory.alignment_log2,
                          .is_volatile = node->flags & FLAG_VOLATILE || node->memory.ordering};
 }

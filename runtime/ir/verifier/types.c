@@ -90,6 +90,8 @@ static bool can_convert(Opcode op, TypeRef from, TypeRef to)
         return type_is_integer(from) && type_is_pointer(to);
     case OP_ADDRSPACECAST:
         return type_is_pointer(from) && type_is_pointer(to);
+    case OP_SMUL_LONG:
+        return from == TYPE_I32 && to == TYPE_I64;
     case OP_DUAL_ADD:
     case OP_DUAL_SUB:
         return from == TYPE_I32 && (to == TYPE_I32 || to == TYPE_I64);
