@@ -39,6 +39,11 @@ static bool extend_halves(Legaliser *legaliser, Opcode lower)
 {
     TypeRef type = legaliser->node->type;
     TypeRef source = part_type(legaliser, legaliser->operation.operand_type);
+    /* Where registers come in very different sizes, the source first moves to the result's. */
+    unsigned wanted = 2 * type_lanes(part_type(legaliser, type));
+    if (wanted > 2 * type_lanes(source) && wanted <= TYPE_LANE_LIMIT &&
+        is_legal_type(legaliser, with_lanes(source, wanted)))
+        source = with_lanes(source, wanted);
     TypeRef piece = with_lanes(type, type_lanes(source) / 2);
     Opcode upper = lower + (OP_SEXT_UPPER - OP_SEXT_LOWER);
     if (type_width(type) != 2 * type_width(source) || piece != part_type(legaliser, type) ||
