@@ -82,6 +82,8 @@ static uint8_t read_value(Reader *reader, ValueRef value, uint32_t depth)
     } else if (node->op == OP_CONSTANT && type_width(node->type) <= WORD_BITS) {
         tree->step = (PatternStep){
             .kind = PATTERN_CONSTANT, .op = OP_CONSTANT, .type = node->type, .value = node->bits};
+    } else if (node->op == OP_UNDEF) {
+        tree->step = (PatternStep){.kind = PATTERN_CONSTANT, .op = OP_UNDEF, .type = node->type};
     } else if (*opcode_info[node->op].name || node->op == OP_INTRINSIC) {
         Operation operation = operation_of(reader->function, node);
         tree->step = (PatternStep){.kind = PATTERN_OPERATION,

@@ -63,6 +63,9 @@ static StepRef read_variable(Computation *computation, const Variable *variable)
 static StepRef compile_name(Computation *computation, const Term *term, TypeRef type)
 {
     Scope *scope = computation->scope;
+    if (term_is_name(term, "undefined") && !scope_find(scope, term) &&
+        computation->inputs == INPUTS_OPERANDS)
+        return computation_add(computation, (ExpressionStep){.op = OP_UNDEF, .type = type});
     bool is_feature =
         !scope_find(scope, term) && checker_find(scope->checker, NAMES_OF_FEATURES, term);
     bool wants_feature = computation->inputs == INPUTS_FEATURES;

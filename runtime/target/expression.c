@@ -141,6 +141,8 @@ void expression_build(Builder *builder, const ExpressionStep *steps, uint32_t co
             values[i] = variables[step->value];
         else if (step->op == OP_CONSTANT)
             values[i] = constant_bits(builder->function, step->type, step->value);
+        else if (step->op == OP_UNDEF)
+            values[i] = constant_undef(builder->function, step->type);
         else if (!(values[i] = widened_constant(builder->function, steps, step)))
             values[i] = build_step(builder, step, values, original);
     }

@@ -108,7 +108,8 @@ static bool matches_leaf(const Node *node, const PatternStep *step)
         return false;
     switch (step->kind) {
     case PATTERN_CONSTANT:
-        return node->op == OP_CONSTANT && node->bits == step->value;
+        return step->op == OP_UNDEF ? node->op == OP_UNDEF || node->op == OP_POISON
+                                    : node->op == OP_CONSTANT && node->bits == step->value;
     case PATTERN_IMMEDIATE:
         return node->op == OP_CONSTANT;
     case PATTERN_SYMBOL:
@@ -360,7 +361,7 @@ static void walk_tree(Matcher *matcher, Search *search, Opcode op, TypeRef type)
         if (!decision->edges.count)
             continue;
         const Node *node = follow_path(matcher->function, root, decision->path);
-        Opcode alias = is_disjoint_or(node) ? OP_ADD : node->op;
+        Opcode alias = is_disjoint_or(node) ? OP_ADD : node->op == OP_POISON ? OP_UNDEF : node->op;
         EACH_RECORD(DecisionEdge, edge, tables->edges, decision->edges) {
             if (edge->op == node->op || edge->op == alias)
                 pending[count++] = edge->decision;
