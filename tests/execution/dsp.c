@@ -49,6 +49,24 @@ NOINLINE uint32_t stores_between(int16_t *a, const int16_t *b, int16_t *other)
     return low + (uint32_t)(a[1] * b[1]);
 }
 
+NOINLINE int32_t word_by_half(int32_t word, int16_t half)
+{
+    return (int32_t)((int64_t)word * half >> 16);
+}
+
+NOINLINE int32_t word_by_top_half(int32_t word, int32_t halves)
+{
+    return (int32_t)((int64_t)word * (halves >> 16) >> 16);
+}
+
+NOINLINE int64_t energy(const int16_t *a, int count)
+{
+    int64_t sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += a[i] * a[i];
+    return sum;
+}
+
 #define COUNT_ROUNDS(name, T, loop)      \
     NOINLINE unsigned name(T from, T to) \
     {                                    \
@@ -68,6 +86,13 @@ int main(void)
         SUMS(COMPARE, uint32_t)
         SUMS(COMPARE, uint64_t)
     }
+    int64_t sum = 0;
+    for (int count = 0; count < LENGTH; count++) {
+        CHECK(energy(first, count) == sum);
+        sum += first[count] * first[count];
+    }
+    CHECK(word_by_half(INT32_MIN, -32768) == 1 << 30 && word_by_half(-3, 7) == -1);
+    CHECK(word_by_top_half(1 << 20, -0x2ffff) == -48);
     CHECK(stores_between(first + 8, second + 8, first + 9) == (uint32_t)(5 * -9 + 3 * 2));
 
     CHECK(while_less(-3, 4) == 4 && while_less(4, -3) == 0 && while_less(0, 1) == 1);

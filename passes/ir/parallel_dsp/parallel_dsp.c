@@ -254,6 +254,40 @@ static bool rewrite_sum(Sum *sum, ValueRef root)
     return has_changed;
 }
 
+/* Bits 16 to 47 of a word times a halfword are the high word of it times the halfword shifted up.
+ */
+static bool narrow_word_by_half(Sum *sum, ValueRef value)
+{
+    Function *function = sum->function;
+    const Node *node = node_at(function, value);
+    uint64_t amount = 0;
+    if (node->op != OP_TRUNC || node->type != TYPE_I32)
+        return false;
+    const Node *shift = operand_node(function, node, 0);
+    if ((shift->op != OP_LSHR && shift->op != OP_ASHR) || shift->type != TYPE_I64 ||
+        shift->use_count != 1 ||
+        !value_is_constant(function, node_operand(function, shift, 1), &amount) ||
+        amount != HALF_BITS)
+        return false;
+    const Node *product = operand_node(function, shift, 0);
+    for (uint32_t side = 0; product->op == OP_MUL && product->use_count == 1 && side < 2; side++) {
+        ValueRef word = narrow_factor(sum, node_operand(function, product, side), OP_SEXT);
+        ValueRef half = node_operand(function, product, !side);
+        const Node *extended = node_at(function, half);
+        if (!word ||
+            !(half_of(function, half, &(Half){0}) ||
+              (extended->op == OP_SEXT && operand_node(function, extended, 0)->type == TYPE_I16)))
+            continue;
+        Builder builder = builder_before(function, value);
+        ValueRef raised = build_with_constant(
+            &builder, OP_SHL, build_conversion(&builder, OP_TRUNC, half, TYPE_I32), HALF_BITS);
+        word = build_conversion(&builder, OP_TRUNC, word, TYPE_I32);
+        node_replace(function, value, build_binary(&builder, OP_SMUL_HIGH, word, raised));
+        return true;
+    }
+    return false;
+}
+
 static bool has_product(const Function *function, BlockRef block)
 {
     EACH_NODE(value, function, block) {
@@ -273,6 +307,9 @@ void form_parallel_dsp(Function *function, Subtarget *subtarget, Arena *scratch)
         !target_covers(subtarget,
                        (Operation){OP_SMUL_ADD_WIDE, TYPE_I32, .operand_type = TYPE_I32}))
         return;
+    bool narrows_products =
+        !target_holds(subtarget, TYPE_I64) &&
+        target_covers(subtarget, (Operation){OP_SMUL_HIGH, TYPE_I32, .operand_type = TYPE_I32});
     bool has_changed = false;
     ARRAY(bool) absorbed = {0};
     EACH_BLOCK(block, function) {
@@ -282,6 +319,7 @@ void form_parallel_dsp(Function *function, Subtarget *subtarget, Arena *scratch)
             ARRAY_PUSH(scratch, &absorbed, false);
         for (ValueRef value = block_at(function, block)->last, previous; value; value = previous) {
             previous = node_at(function, value)->previous;
+            has_changed |= narrows_products && narrow_word_by_half(sum, value);
             if (value >= absorbed.count || absorbed.items[value] ||
                 !is_sum(node_at(function, value)))
                 continue;
