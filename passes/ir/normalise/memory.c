@@ -51,15 +51,16 @@ ValueRef reshape_load(Normaliser *normaliser, ValueRef load, Opcode op, TypeRef 
     return load;
 }
 
-/* Whether a vector access should resize its lanes: a whole register is better read or written as
- * it is, if it stands for several. */
+/* Whether a vector access should resize its lanes. One that moves whole registers would become
+ * several, which pays only for a scalable load: fixed vectors are widened as they are used. */
 static bool prefers_resizing(const Normaliser *normaliser, Operation access, TypeRef data)
 {
     if (!is_before_legalisation(normaliser))
         return true;
-    return (target_holds(normaliser->options.subtarget, data) ||
-            !fills_registers(normaliser, access.detail_type)) &&
-           is_operation_covered(normaliser, access);
+    bool pays = target_holds(normaliser->options.subtarget, data) ||
+                !fills_registers(normaliser, access.detail_type) ||
+                (type_is_scalable(data) && opcode_is_single_load(access.op));
+    return pays && is_operation_covered(normaliser, access);
 }
 
 /* The load that sign-extends, or zero-extends, like `op` in other respects; or OP_NONE. */
