@@ -132,6 +132,7 @@ REFUSED = [
     ("call float @llvm.vector.reduce.add(<2 x float> poison)", "cannot take"),
     (f"call V2 @llvm.masked.load(ptr %end, {MASK}, V2 poison)", "does not have these arguments"),
     (f"call V4 @llvm.masked.gather(ptr %end, {MASK}, V4 poison)", "cannot take"),
+    ("bitcast <vscale x 2 x half> poison to <vscale x 2 x i64>", "of the same size"),
     (f"insertelement {A}, i32 1, i32 0", "expected i8"),
     (f"call V4 @isel.sext_lower({A})", "cannot take"),
     (f"call V4 @llvm.masked.load(ptr %end, {MASK}, V4 poison)", "undefined behaviour"),

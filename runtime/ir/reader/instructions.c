@@ -40,8 +40,12 @@ ValueRef make_comparison(Reader *reader, uint32_t predicate, ValueRef left, Valu
 ValueRef make_conversion(Reader *reader, Opcode op, unsigned flags, ValueRef operand, TypeRef type,
                          Location location)
 {
-    if (op == OP_BITCAST && !flags && reader_type_of(reader, operand) == type)
+    TypeRef from = reader_type_of(reader, operand);
+    if (op == OP_BITCAST && !flags && from == type)
         return operand;
+    if (op == OP_BITCAST && type_is_scalable(from) && type_lanes(from) == type_lanes(type) &&
+        type_width(from) != type_width(type))
+        fail_operand(reader, "a type of the same size", type, location);
     return make_node(reader, op, flags, type, &operand, 1, location);
 }
 
