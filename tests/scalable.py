@@ -4,24 +4,20 @@ A C program is compiled twice, with and without CALLER defined. Clang and isel e
 so that they must agree on the convention. Arguments narrow the programs by name.
 """
 
-import dataclasses
 import sys
 
 import toolchain
 
-SVE = dataclasses.replace(toolchain.CONFIGS["aarch64"], isel_flags="-mattr=+sve",
-                          clang_flags="-march=armv8.2-a+sve")
-VECTOR_BYTES = [16, 64, 256]
+SVE = toolchain.CONFIGS["sve"]
 
 # Who compiles the callers, who the rest, and at what level.
 MIXTURES = [("isel", "clang", "-O2"), ("clang", "isel", "-O2"), ("isel", "isel", "-O0")]
 
 
 def run_everywhere(objects, scratch):
-    program = toolchain.link(toolchain.CONFIGS["aarch64"], objects, scratch / "program")
-    for size in VECTOR_BYTES:
-        qemu = f"qemu-aarch64 -cpu max,sve-default-vector-length={size}"
-        toolchain.run(dataclasses.replace(SVE, qemu=qemu), program)
+    program = toolchain.link(SVE, objects, scratch / "program")
+    for vscale in SVE.vscales:
+        toolchain.run(SVE, program, vscale=vscale)
 
 
 def compile_part(compiler, source, out, *flags):
@@ -50,7 +46,7 @@ def cases(sources):
 
 
 def main(names):
-    if toolchain.CONFIGS["aarch64"] not in toolchain.available_configs():
+    if SVE not in toolchain.available_configs():
         sys.exit(toolchain.SKIPPED)
     toolchain.run_cases(cases(path for path in sorted((toolchain.TESTS / "scalable").iterdir())
                               if not names or path.stem in names))

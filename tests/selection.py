@@ -1,11 +1,13 @@
 """Table regressions: each tests/selection/NAME.ll must select, for each target, what
-tests/selection/TARGET/NAME.txt says. With --refresh, writes those files instead."""
+tests/selection/TARGET/NAME.txt says. With --refresh, writes those files instead. A first line such as
+`; targets: aarch64` narrows an input's targets."""
 
 import difflib
 import re
 import sys
 
 import toolchain
+from execution import is_for
 
 FOLDER = toolchain.TESTS / "selection"
 
@@ -43,7 +45,7 @@ def main(arguments):
         sys.exit(__doc__)
     toolchain.run_cases((f"{source.name} on {config.name}", refresh if arguments else compare, config, source)
                         for config in toolchain.CONFIGS.values() if config.name == config.target
-                        for source in sorted(FOLDER.glob("*.ll")))
+                        for source in sorted(FOLDER.glob("*.ll")) if is_for(source, config))
 
 
 if __name__ == "__main__":

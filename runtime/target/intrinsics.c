@@ -3,20 +3,32 @@
 #include "runtime/target/expression.h"
 #include "runtime/target/subtarget.h"
 
-/* Whether nothing follows `base` but types, each of which holds a digit. */
+/* Whether the text starts as a mangled type does. A word such as `b32` or `s1` is part of a name.
+ */
+static bool starts_with_type(String text)
+{
+    static const char *const prefixes[] = {"i", "f", "bf", "p", "v", "nxv"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        size_t length = strlen(prefixes[i]);
+        if (text.length > length && string_starts_with(text, prefixes[i]) &&
+            text.bytes[length] >= '0' && text.bytes[length] <= '9')
+            return true;
+    }
+    return false;
+}
+
+/* Whether nothing follows `base` but types. */
 static bool has_base_name(String name, const char *base)
 {
     size_t at = strlen(base);
     if (!string_starts_with(name, base) || (at < name.length && name.bytes[at] != '.'))
         return false;
-    bool has_digit = true;
     for (; at < name.length; at++) {
-        if (name.bytes[at] == '.' && !has_digit)
+        String rest = {.bytes = name.bytes + at + 1, .length = name.length - at - 1};
+        if (name.bytes[at] == '.' && !starts_with_type(rest))
             return false;
-        has_digit = name.bytes[at] != '.' &&
-                    (has_digit || (name.bytes[at] >= '0' && name.bytes[at] <= '9'));
     }
-    return has_digit;
+    return true;
 }
 
 static bool yields(const TypeTable *types, const IntrinsicInfo *info, TypeRef result)

@@ -1,6 +1,7 @@
 /* Strength reduction of innermost loops. Accesses whose addresses are a constant apart form a
  * stream. A stream is reached by indexing, where the target does that for nothing, or else through
  * a pointer of its own. A counter that then only ends the loop is made to end at zero. */
+#include "passes/ir/compute.h"
 #include "passes/ir/dead_code.h"
 #include "passes/ir/optimise/affine.h"
 #include "passes/ir/optimise/loops.h"
@@ -40,6 +41,7 @@ typedef struct StreamAccess {
     ValueRef value;
     Stream *stream;
     uint64_t offset;
+    uint64_t scalable_offset;
 } StreamAccess;
 
 typedef struct Reducer {
@@ -87,6 +89,24 @@ static Stream *find_stream(Reducer *reducer, const Affine *address)
     return stream;
 }
 
+/* Removes the multiples of vscale from the terms, and yields their sum. */
+static uint64_t take_scalable_offset(Function *function, Affine *address)
+{
+    uint64_t offset = 0;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < address->term_count; i++) {
+        const Node *term = node_at(function, address->terms[i].value);
+        uint64_t factor = 0;
+        if (term->op == OP_VSCALE &&
+            value_is_constant(function, node_operand(function, term, 0), &factor))
+            offset += factor * address->terms[i].factor;
+        else
+            address->terms[kept++] = address->terms[i];
+    }
+    address->term_count = kept;
+    return offset;
+}
+
 static void note_access(Reducer *reducer, ValueRef value)
 {
     const Node *node = node_at(reducer->function, value);
@@ -95,13 +115,15 @@ static void note_access(Reducer *reducer, ValueRef value)
                    node_operand(reducer->function, node, node->operand_count - 1), &address) ||
         !address.variable || !address.term_count)
         return;
+    uint64_t scalable_offset =
+        type_is_scalable(node->memory.type) ? take_scalable_offset(reducer->function, &address) : 0;
     Stream *stream = find_stream(reducer, &address);
     if (!stream)
         return;
     int64_t distance = distance_from(reducer, stream, address.offset);
     stream->least_distance = MINIMUM(stream->least_distance, distance);
     stream->access_count++;
-    stream->has_several_offsets |= distance != 0;
+    stream->has_several_offsets |= distance || scalable_offset;
     stream->runs_every_iteration |=
         cfg_dominates(reducer->cfg, node->block, reducer->analysis.latch);
     AddressForm shifted = {.is_indexed = true, .shift = trailing_zeros(address.scale.factor)};
@@ -111,7 +133,10 @@ static void note_access(Reducer *reducer, ValueRef value)
         stream->folds_index && !stream->has_several_offsets &&
         target_folds_address(reducer->subtarget, node, (AddressForm){.is_indexed = true});
     ARRAY_PUSH(reducer->analysis.scratch, &reducer->accesses,
-               (StreamAccess){.value = value, .stream = stream, .offset = address.offset});
+               (StreamAccess){.value = value,
+                              .stream = stream,
+                              .offset = address.offset,
+                              .scalable_offset = scalable_offset});
 }
 
 static void analyse_block(Reducer *reducer, BlockRef block)
@@ -204,8 +229,15 @@ static ValueRef build_address(Reducer *reducer, const StreamAccess *access)
 {
     Stream *stream = access->stream;
     Builder builder = builder_before(reducer->function, access->value);
-    if (stream->reach == REACH_BY_POINTER)
-        return build_offset(&builder, stream->base, distance_from(reducer, stream, access->offset));
+    if (stream->reach == REACH_BY_POINTER) {
+        ValueRef address =
+            build_offset(&builder, stream->base, distance_from(reducer, stream, access->offset));
+        if (!access->scalable_offset)
+            return address;
+        return build_binary(
+            &builder, OP_ADD, address,
+            compute_scaled(&builder, reducer->analysis.type, (int64_t)access->scalable_offset));
+    }
     ValueRef index = stream->index;
     if (stream->reach == REACH_BY_VARIABLE) {
         Affine scaled = scaled_part(&stream->address);
