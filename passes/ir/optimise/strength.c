@@ -113,11 +113,11 @@ static void note_access(Reducer *reducer, ValueRef value)
     Affine address;
     if (!affine_of(&reducer->analysis,
                    node_operand(reducer->function, node, node->operand_count - 1), &address) ||
-        !address.variable || !address.term_count)
+        !address.variable)
         return;
     uint64_t scalable_offset =
         type_is_scalable(node->memory.type) ? take_scalable_offset(reducer->function, &address) : 0;
-    Stream *stream = find_stream(reducer, &address);
+    Stream *stream = address.term_count ? find_stream(reducer, &address) : NULL;
     if (!stream)
         return;
     int64_t distance = distance_from(reducer, stream, address.offset);
