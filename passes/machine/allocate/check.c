@@ -186,21 +186,33 @@ static void add_fact(Checker *checker, State *state, const Lanes *places, uint32
         ARRAY_PUSH(checker->machine->arena, state, (Fact){places->seconds[index], name});
 }
 
+/* A name that is undefined is held by every place, so it is marked in a place of its own. So is
+ * one that was written through a narrower part, and has nothing in a lane's second unit. */
+static const uint32_t ANYWHERE = UINT32_MAX;
+static const uint32_t NARROW = UINT32_MAX - 1;
+
+static bool holds(const Checker *checker, uint32_t place, uint32_t name)
+{
+    ARRAY_EACH(Fact, fact, &checker->state) {
+        if (fact->name == name && (fact->place == place || fact->place == ANYWHERE))
+            return true;
+    }
+    return false;
+}
+
 /* A lane's second unit is the one that may be lost alone, so it speaks for both. */
 static void move(Checker *checker, Lanes to, Lanes from)
 {
     ARRAY_EACH(Fact, fact, &checker->state) {
         for (uint32_t i = 0; i < to.count; i++) {
-            if (fact->place == from.seconds[i])
+            if (fact->place == from.seconds[i] ||
+                (fact->place == from.items[i] && holds(checker, NARROW, fact->name)))
                 add_fact(checker, &checker->added, &to, i, fact->name);
         }
     }
     forget(checker, &to, NULL);
     learn_added(checker);
 }
-
-/* A name that is undefined is held by every place, so it is marked in a place of its own. */
-static const uint32_t ANYWHERE = UINT32_MAX;
 
 /* A write to a part leaves the rest undefined, unless it keeps it. */
 static void forget_written(Checker *checker, const MachineOperand *written)
@@ -211,6 +223,8 @@ static void forget_written(Checker *checker, const MachineOperand *written)
     for (uint32_t i = 0; i < lost.count; i++) {
         if (!has_lane(&own, lost.items[i]))
             ARRAY_PUSH(checker->machine->arena, &checker->state, (Fact){ANYWHERE, lost.items[i]});
+        else if (written->part && !(written->access & ACCESS_KEEP) && own.count == lost.count)
+            ARRAY_PUSH(checker->machine->arena, &checker->state, (Fact){NARROW, lost.items[i]});
     }
 }
 
@@ -252,15 +266,6 @@ static _Noreturn void fail(const Checker *checker, const MachineInstruction *ins
                      "internal error: the register allocator %s", what);
 }
 
-static bool holds(const Checker *checker, uint32_t place, uint32_t name)
-{
-    ARRAY_EACH(Fact, fact, &checker->state) {
-        if (fact->name == name && (fact->place == place || fact->place == ANYWHERE))
-            return true;
-    }
-    return false;
-}
-
 static void check_operand(const Checker *checker, const MachineInstruction *instruction,
                           const MachineOperand *before, Register reg)
 {
@@ -277,7 +282,8 @@ static void check_operand(const Checker *checker, const MachineInstruction *inst
     Lanes places = units_of(checker, reg, names.count);
     for (uint32_t i = 0; i < places.count; i++) {
         if (!holds(checker, places.items[i], names.items[i]) ||
-            !holds(checker, places.seconds[i], names.items[i]))
+            !(holds(checker, places.seconds[i], names.items[i]) ||
+              holds(checker, NARROW, names.items[i])))
             fail(checker, instruction, "lost a value that this reads");
     }
 }
