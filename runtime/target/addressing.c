@@ -5,8 +5,9 @@
 #include "runtime/target/subtarget.h"
 
 struct Addressing {
-    Map nonterminals;  /* by access: 1 + that of its address */
-    IndexArray *rules; /* by nonterminal: the enabled ones that yield it */
+    Map lists_by_access;     /* 1 + an index into `lists` */
+    ARRAY(IndexArray) lists; /* of the nonterminals that an access takes as its address */
+    IndexArray *rules;       /* by nonterminal: the enabled ones that yield it */
 };
 
 /* The imagined address is a tree of these. */
@@ -44,9 +45,10 @@ static struct Addressing *index_rules(const Subtarget *subtarget)
 }
 
 /* An access that is not legal yet will become another of the same direction and memory type. */
-static uint32_t find_address_nonterminal(const Subtarget *subtarget, const Node *access)
+static IndexArray find_address_nonterminals(const Subtarget *subtarget, const Node *access)
 {
     const TargetTables *tables = subtarget->tables;
+    IndexArray found = {0};
     uint32_t similar = 0;
     EACH_RECORD(RuleInfo, rule, tables->rules, ALL_ROWS(tables->rules)) {
         if (rule->pattern.count != 1 + access->operand_count || !is_enabled(subtarget, rule))
@@ -57,11 +59,13 @@ static uint32_t find_address_nonterminal(const Subtarget *subtarget, const Node 
             opcode_info[steps->op].shape != opcode_info[access->op].shape)
             continue;
         if (steps->op == access->op)
-            return address->nonterminal;
+            ARRAY_PUSH(subtarget->arena, &found, address->nonterminal);
         if (!similar)
             similar = address->nonterminal;
     }
-    return similar;
+    if (!found.count)
+        ARRAY_PUSH(subtarget->arena, &found, similar);
+    return found;
 }
 
 static bool derives(const Subtarget *subtarget, uint32_t nonterminal, const Part *part,
@@ -106,15 +110,19 @@ static bool derives(const Subtarget *subtarget, uint32_t nonterminal, const Part
     return false;
 }
 
-static uint32_t address_nonterminal(Subtarget *subtarget, const Node *access)
+static const IndexArray *address_nonterminals(Subtarget *subtarget, const Node *access)
 {
     if (!subtarget->addressing)
         subtarget->addressing = index_rules(subtarget);
-    Map *known = &subtarget->addressing->nonterminals;
+    struct Addressing *addressing = subtarget->addressing;
+    Map *known = &addressing->lists_by_access;
     uint64_t key = (uint64_t)access->memory.type * OPCODE_COUNT + access->op;
-    if (!map_get(known, key))
-        map_set(subtarget->arena, known, key, 1 + find_address_nonterminal(subtarget, access));
-    return map_get(known, key) - 1;
+    if (!map_get(known, key)) {
+        ARRAY_PUSH(subtarget->arena, &addressing->lists,
+                   find_address_nonterminals(subtarget, access));
+        map_set(subtarget->arena, known, key, addressing->lists.count);
+    }
+    return &addressing->lists.items[map_get(known, key) - 1];
 }
 
 bool target_folds_address(Subtarget *subtarget, const Node *access, AddressForm form)
@@ -130,5 +138,10 @@ bool target_folds_address(Subtarget *subtarget, const Node *access, AddressForm 
     Part sum = {.op = OP_ADD, .left = &reg, .right = &offset};
     if (form.is_indexed)
         sum.right = form.shift ? &shifted : &reg;
-    return derives(subtarget, address_nonterminal(subtarget, access), &sum, 0);
+    const IndexArray *nonterminals = address_nonterminals(subtarget, access);
+    ARRAY_EACH(const uint32_t, nonterminal, nonterminals) {
+        if (derives(subtarget, *nonterminal, &sum, 0))
+            return true;
+    }
+    return false;
 }
