@@ -88,8 +88,9 @@ class Arithmetic(Function):
         extension = self.extension if self.chance.random() < 0.9 else self.pick(["zext", "sext"])
         kind = self.type(self.narrow)
         if self.chance.random() < 0.15:
-            lane = self.value(f"{extension} i{self.narrow} {self.load(f'i{self.narrow}')} to i{self.wide}")
             kind = self.type(self.wide)
+            lane = self.value(self.pick([f"{extension} i{self.narrow} {self.load(f'i{self.narrow}')} to i{self.wide}",
+                                         f"extractelement {kind} {self.leaf()}, i32 1"]))
             first = self.value(f"insertelement {kind} poison, i{self.wide} {lane}, i32 0")
             return self.value(f"shufflevector {kind} {first}, {kind} poison, {self.type(32)} zeroinitializer")
         return self.value(f"{extension} {kind} {self.load(kind)} to {self.type(self.wide)}")

@@ -67,6 +67,14 @@ static ValueRef as_scalar(Normaliser *normaliser, const View *root, ValueRef sca
     return make_resize(normaliser, OP_ZEXT, scalar, root->type);
 }
 
+static ValueRef extend_extracted(Normaliser *normaliser, const View *root, const View *extension)
+{
+    Recipe lane = {.op = OP_EXTRACT_LANE,
+                   .type = type_lane(type_of(normaliser, extension->left)),
+                   .operands = {extension->left, root->right}};
+    return become_unary(normaliser, root, extension->op, make(normaliser, lane));
+}
+
 ValueRef simplify_extract_lane(Normaliser *normaliser, const View *root)
 {
     View vector = view_of(normaliser, root->left);
@@ -75,6 +83,9 @@ ValueRef simplify_extract_lane(Normaliser *normaliser, const View *root)
     if (vector.op == OP_INSERT_LANE &&
         node_operand(normaliser->function, vector.node, 2) == root->right)
         return as_scalar(normaliser, root, vector.right);
+    if ((vector.op == OP_ZEXT || vector.op == OP_SEXT) && is_before_legalisation(normaliser) &&
+        root->has_constant && is_subword_width(type_width(type_of(normaliser, vector.left))))
+        return extend_extracted(normaliser, root, &vector);
     if (!root->has_constant)
         return extract_last_lane(normaliser, root);
     if (root->constant >= type_lanes(vector.type))
