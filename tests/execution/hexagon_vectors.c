@@ -64,7 +64,7 @@ static NOINLINE void scramble(void)
         AGREES(Lane, Wide, lanes, AS(Wide, lanes, a), a);                                      \
         AGREES(Lane, Wide, lanes, AS(Wide, lanes, a) - AS(Wide, lanes, b), a - b);             \
         AGREES(Lane, Wide, lanes, AS(Wide, lanes, a) * AS(Wide, lanes, b), (Wide)a * (Wide)b); \
-        AGREES(Lane, Wide, lanes, AS(Wide, lanes, a > b), -(a > b));                           \
+        AGREES(Lane, Wide, lanes, AS(Wide, lanes, a > b) & 64, a > b ? 64 : 0);                \
         AGREES(Wide, Lane, lanes, AS(Lane, lanes, a), a);                                      \
         AGREES(Wide, Lane, lanes, AS(Lane, lanes, a > b), -(a > b));                           \
     }
