@@ -25,6 +25,7 @@ typedef enum PassingOption {
     PASS_UNNAMED = 1 << 7,
     PASS_LEADING = 1 << 8,
     PASS_SHADOW = 1 << 9,
+    PASS_PAIRS = 1 << 10,
 } PassingOption;
 
 typedef enum ListPoint {

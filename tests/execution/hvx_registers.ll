@@ -27,6 +27,8 @@ define <32 x i32> @third(<32 x i32> %a, <64 x i32> %pair, <32 x i32> %c) noinlin
 
 ; Copies the negative bytes, with the mask and the bytes live across a call.
 define void @copy_negative(ptr %to, ptr %from) noinline {
+  %far = alloca [4096 x i8], align 1
+  call void @fill(ptr %far, i32 1)
   %v = load <128 x i8>, ptr %from, align 1
   %negative = icmp slt <128 x i8> %v, zeroinitializer
   %words = bitcast <128 x i8> %v to <32 x i32>

@@ -296,6 +296,8 @@ static bool take_registers(Assignment *assignment, const Request *request, const
     uint64_t word_size = bytes_in(carrier);
     uint64_t wanted = (request->size + word_size - 1) / word_size * request->pieces.count;
     uint64_t step = options & PASS_ALIGNED ? MAXIMUM(request->alignment / word_size, 1U) : 1;
+    if (options & PASS_PAIRS)
+        step = request->pieces.count;
     bool may_split =
         options & PASS_SPLIT && assignment->stack_size == convention->info->stack_start;
     uint32_t start = find_run(assignment, list, wanted, step, may_split);
@@ -432,6 +434,14 @@ static bool forms_block(const Assignment *assignment, TypeRef type, Range pieces
            (rule->options & PASS_ARRAYS && type_kind(type) == KIND_ARRAY);
 }
 
+static bool forms_pairs(const Assignment *assignment, TypeRef type, Range pieces, Role role)
+{
+    if (!type_is_vector(type) || pieces.count % 2)
+        return false;
+    Request piece = {.type = assignment->pieces.items[pieces.first].type, .role = role};
+    return first_rule(assignment->convention, &piece)->options & PASS_PAIRS;
+}
+
 static bool assign_value(Assignment *assignment, TypeRef type, const Attributes *attributes,
                          Role role)
 {
@@ -442,7 +452,9 @@ static bool assign_value(Assignment *assignment, TypeRef type, const Attributes 
     pieces.count = assignment->pieces.count - pieces.first;
     ARRAY_PUSH(convention->arena, &assignment->arguments, (Argument){attributes, pieces});
 
-    uint32_t together = forms_block(assignment, type, pieces, role) ? pieces.count : 1;
+    uint32_t together = forms_block(assignment, type, pieces, role)   ? pieces.count
+                        : forms_pairs(assignment, type, pieces, role) ? 2
+                                                                      : 1;
     for (uint32_t i = pieces.first; i < pieces.first + pieces.count; i += together) {
         Request request = request_for(convention, assignment->pieces.items[i].type,
                                       (Range){.first = i, .count = together}, role);

@@ -265,25 +265,16 @@ static ValueRef address_for(Expander *expander, TypeRef type, SlotAddress addres
                       false);
 }
 
-static ValueRef converted(Expander *expander, Opcode op, ValueRef value, TypeRef type)
-{
-    return value_type(expander->function, value) == type
-               ? value
-               : node_create(expander->function, op, type, &value, 1);
-}
-
 /* Loads into the registers, or stores them; there are two for a paired access. */
 static bool try_access(Expander *expander, InstructionArray *out, Opcode op, ClassRef class_ref,
                        const Register *registers, SlotAddress address)
 {
     const TargetTables *tables = expander->machine->tables;
-    TypeRef held = class_type(tables, class_ref);
-    TypeRef type = class_spill_type(tables, class_ref);
+    TypeRef type = class_type(tables, class_ref);
     ValueRef operands[STEP_OPERAND_LIMIT];
     uint32_t count = 0;
     for (; count + 1 < pattern_arity(op); count++)
-        operands[count] =
-            converted(expander, OP_SEXT, leaf(expander, registers[count], held), type);
+        operands[count] = leaf(expander, registers[count], type);
     operands[count] = address_for(expander, type, address);
     ValueRef value = node_create(
         expander->function, op,
@@ -294,8 +285,6 @@ static bool try_access(Expander *expander, InstructionArray *out, Opcode op, Cla
     if (tables->classes.items[class_ref].is_aligned)
         node_at(expander->function, value)->memory.alignment_log2 =
             (uint8_t)trailing_zeros(layout_alignment(&expander->function->module->layout, type));
-    if (op == OP_LOAD && held != type)
-        value = converted(expander, OP_TRUNC, value, held);
     return try_node(expander, out, value, registers);
 }
 
@@ -345,9 +334,46 @@ static bool try_access_in_steps(Expander *expander, InstructionArray *out, Opcod
 }
 
 static void access_one(Expander *expander, InstructionArray *out, Opcode op, ClassRef class_ref,
+                       Register reg, SlotAddress address);
+
+static bool try_conversion(Expander *expander, InstructionArray *out, Opcode op, TypeRef type,
+                           Register to, ValueRef from)
+{
+    return try_node(expander, out, node_create(expander->function, op, type, &from, 1), &to);
+}
+
+/* A mask goes by way of a scratch register, as the vector that its class names. */
+static bool try_mask_access(Expander *expander, InstructionArray *out, Opcode op,
+                            ClassRef class_ref, Register reg, SlotAddress address)
+{
+    const Subtarget *subtarget = expander->machine->subtarget;
+    TypeRef mask = class_type(subtarget->tables, class_ref);
+    TypeRef vector = class_spill_type(subtarget->tables, class_ref);
+    ClassRef holder = subtarget_home_class(subtarget, vector);
+    Range scratch = subtarget_setting(subtarget, SETTING_SCRATCH)->list;
+    for (uint32_t i = 0; i < scratch.count; i++) {
+        Register spare = list_item(subtarget->tables, scratch, i);
+        if (!class_has(subtarget, holder, spare))
+            continue;
+        if (op == OP_STORE &&
+            !try_conversion(expander, out, OP_SEXT, vector, spare, leaf(expander, reg, mask)))
+            return false;
+        access_one(expander, out, op, holder, spare, address);
+        return op == OP_STORE ||
+               try_conversion(expander, out, OP_TRUNC, mask, reg, leaf(expander, spare, vector));
+    }
+    return false;
+}
+
+static void access_one(Expander *expander, InstructionArray *out, Opcode op, ClassRef class_ref,
                        Register reg, SlotAddress address)
 {
     const TargetTables *tables = expander->machine->tables;
+    if (tables->classes.items[class_ref].spill_type) {
+        if (!try_mask_access(expander, out, op, class_ref, reg, address))
+            fail(expander, "keep a mask on the stack");
+        return;
+    }
     ClassRef member = tables->classes.items[class_ref].tuple_of;
     const RegisterInfo *info = &tables->registers.items[reg];
     for (uint32_t i = 0; member && i < info->own_part_count; i++) {
