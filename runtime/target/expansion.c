@@ -28,7 +28,8 @@ static bool has_legal_types(const Subtarget *subtarget, Operation operation)
 bool target_compares(Subtarget *subtarget, Opcode op, TypeRef vector)
 {
     TypeRef lanes = type_with_lane(vector, type_integer(type_width(vector)));
-    return target_covers(subtarget, (Operation){op, type_with_lane(vector, TYPE_I1), vector, TYPE_VOID}) ||
+    return target_covers(subtarget,
+                         (Operation){op, type_with_lane(vector, TYPE_I1), vector, TYPE_VOID}) ||
            target_covers(subtarget, (Operation){op, lanes, vector, TYPE_VOID});
 }
 

@@ -70,14 +70,14 @@ ValueRef *cut_into_pieces(Builder *builder, const Assignment *assignment, Range 
     Arena *arena = assignment->convention->arena;
     IndexArray members = {0};
     take_apart(builder, value, &members, arena);
-    ValueRef *values = members.count == pieces.count ? members.items
-                                                     : ARENA_NEW(arena, ValueRef, pieces.count);
+    ValueRef *values =
+        members.count == pieces.count ? members.items : ARENA_NEW(arena, ValueRef, pieces.count);
     for (uint32_t i = 0, member = 0; i < pieces.count; member++) {
         const Piece *piece = &assignment->pieces.items[pieces.first + i];
         ValueRef whole = members.items[member];
         for (uint32_t index = 0; index < vector_piece_count(piece->whole, piece->type); index++)
-            values[i++] = piece->whole == piece->type ? whole
-                                                      : cut_piece(builder, whole, piece->type, index);
+            values[i++] =
+                piece->whole == piece->type ? whole : cut_piece(builder, whole, piece->type, index);
     }
     return values;
 }
@@ -91,10 +91,11 @@ ValueRef join_from_pieces(Builder *builder, const Assignment *assignment, Range 
         TypeRef narrow = type_with_lane(piece->type, type_lane(piece->whole));
         for (uint32_t index = i; index < i + count; index++)
             values[index] = build_conversion(builder, OP_TRUNC, values[index], narrow);
-        values[member] = narrow == piece->whole
-                             ? values[i]
-                             : build_node(builder, type_is_vector(narrow) ? OP_CONCAT_VECTORS : OP_COMPOSE,
-                                          piece->whole, &values[i], count);
+        values[member] =
+            narrow == piece->whole
+                ? values[i]
+                : build_node(builder, type_is_vector(narrow) ? OP_CONCAT_VECTORS : OP_COMPOSE,
+                             piece->whole, &values[i], count);
         i += count;
     }
     return put_together(builder, type, &(const ValueRef *){values});

@@ -1,5 +1,5 @@
-/* Integer operations written with the basic ones, for types of any width and for vectors. A description's
- * expansions name their types, and so serve only the legal ones. */
+/* Integer operations written with the basic ones, for types of any width and for vectors. A
+ * description's expansions name their types, and so serve only the legal ones. */
 #include "passes/ir/legalise/legaliser.h"
 
 static ValueRef choose(Builder *builder, Opcode comparison, ValueRef left, ValueRef right)

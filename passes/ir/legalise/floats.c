@@ -8,7 +8,8 @@ ValueRef change_sign(Legaliser *legaliser)
     Function *function = legaliser->function;
     const Node *node = legaliser->node;
     unsigned width = type_width(node->type);
-    ValueRef sign = constant_shifted(function, type_with_lane(node->type, type_integer(width)), 1, width - 1);
+    ValueRef sign =
+        constant_shifted(function, type_with_lane(node->type, type_integer(width)), 1, width - 1);
     ValueRef bits = compute_bits(builder, root_operand(legaliser, 0));
     if (node->op == OP_FNEG)
         bits = compute(builder, OP_XOR, bits, sign);

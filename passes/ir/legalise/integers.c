@@ -72,7 +72,8 @@ void legalise_integer_operation(Legaliser *legaliser)
     TypeRef type = legaliser->operation.operand_type;
     if (op == OP_SEXT_LOW) {
         extend_low_bits(legaliser);
-    } else if ((op >= OP_SAVG && op <= OP_BIT_SELECT && (is_legal_type(legaliser, type) || type > legaliser->widest_integer)) ||
+    } else if ((op >= OP_SAVG && op <= OP_BIT_SELECT &&
+                (is_legal_type(legaliser, type) || type > legaliser->widest_integer)) ||
                (op >= OP_TRUNC_SSAT && op <= OP_TRUNC_SUSAT)) {
         if (!apply_description(legaliser))
             derive_root(legaliser);

@@ -47,7 +47,7 @@ struct Legaliser {
     Map words_by_value; /* a node in no block whose operands they are, so that they count as used */
     IndexArray retired; /* out of their blocks, but still named by nodes yet to be visited */
     ARRAY(WordPhi) word_phis;
-    IndexArray constant_phis; /* whose constants may need materialising */
+    IndexArray constant_phis;  /* whose constants may need materialising */
     IndexArray pending_blocks; /* the next is last */
     ValueRef after_phis;       /* in the current block */
     VectorState vectors;

@@ -67,7 +67,8 @@ static ValueRef is_out_of_range(const Promotion *promotion, ValueRef value, Opco
     if (extension == OP_ZEXT)
         return compute(builder, OP_UGT, value,
                        constant_low_mask(builder->function, promotion->wide, promotion->width));
-    ValueRef low = compute_resize(builder, OP_SEXT, value, type_with_lane(promotion->wide, type_integer(promotion->width)));
+    ValueRef low = compute_resize(builder, OP_SEXT, value,
+                                  type_with_lane(promotion->wide, type_integer(promotion->width)));
     return compute(builder, OP_NE, value, compute_resize(builder, OP_SEXT, low, promotion->wide));
 }
 

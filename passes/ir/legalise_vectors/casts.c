@@ -30,7 +30,8 @@ static ValueRef take_bits(Legaliser *legaliser, Chunks chunks, unsigned first, u
     for (uint32_t i = first / chunks.width; i < chunks.count && i * chunks.width < first + width;
          i++) {
         unsigned start = i * chunks.width;
-        ValueRef piece = compute_with(builder, OP_LSHR, chunks.items[i], first - MINIMUM(start, first));
+        ValueRef piece =
+            compute_with(builder, OP_LSHR, chunks.items[i], first - MINIMUM(start, first));
         piece = compute_resize(builder, OP_ZEXT, piece, type);
         piece = compute_with(builder, OP_SHL, piece, start - MINIMUM(start, first));
         bits = bits ? compute(builder, OP_OR, bits, piece) : piece;
@@ -98,7 +99,8 @@ static Chunks chunks_of(Legaliser *legaliser, ValueRef value)
     for (uint32_t i = 0; i < count; i++) {
         if (i % lanes_in(view) == 0)
             viewed = cast(legaliser, piece_of(legaliser, value, part, i / lanes_in(view)), view);
-        ValueRef lane = type_is_vector(view) ? lane_of(legaliser, viewed, i % lanes_in(view)) : viewed;
+        ValueRef lane =
+            type_is_vector(view) ? lane_of(legaliser, viewed, i % lanes_in(view)) : viewed;
         items[i] = cast(legaliser, lane, type_integer(type_width(view)));
     }
     return (Chunks){items, count, type_width(view)};
@@ -142,9 +144,11 @@ static void define_vector(Legaliser *legaliser, Chunks chunks)
     unsigned first = 0;
     for (uint32_t i = 0; i < piece_count(type, part); i++) {
         for (uint32_t lane = 0; lane < lanes_in(view); lane++, first += type_width(view))
-            lanes[lane] = first < total_bits(type)
-                              ? cast(legaliser, take_bits(legaliser, chunks, first, type_width(view)), type_lane(view))
-                              : constant_undef(legaliser->function, type_lane(view));
+            lanes[lane] =
+                first < total_bits(type)
+                    ? cast(legaliser, take_bits(legaliser, chunks, first, type_width(view)),
+                           type_lane(view))
+                    : constant_undef(legaliser->function, type_lane(view));
         parts[i] = cast(legaliser, join_pieces(legaliser, view, lanes), part);
     }
     define_pieces(legaliser, parts);
@@ -188,7 +192,8 @@ static bool cast_unpacked(Legaliser *legaliser)
     TypeRef from = legaliser->operation.operand_type;
     TypeRef wide_type = promoted_type(legaliser, type);
     TypeRef wide_from = promoted_type(legaliser, from);
-    if (type_lanes(type) != type_lanes(from) || !covers(legaliser, OP_BITCAST, wide_type, wide_from))
+    if (type_lanes(type) != type_lanes(from) ||
+        !covers(legaliser, OP_BITCAST, wide_type, wide_from))
         return false;
     ValueRef wide =
         compute_resize(&legaliser->builder, OP_ANYEXT, root_operand(legaliser, 0), wide_from);
@@ -212,8 +217,10 @@ void legalise_vector_cast(Legaliser *legaliser)
         if (!(has_proxy ? cast_unpacked : cast_parts)(legaliser))
             cast_through_memory(legaliser);
     } else if (!type_is_vector(scalar) && type_is_float(scalar)) {
-        replace_root(legaliser, cast(legaliser, cast(legaliser, operand, as_integers(scalar)), type));
+        replace_root(legaliser,
+                     cast(legaliser, cast(legaliser, operand, as_integers(scalar)), type));
     } else if (!cast_parts(legaliser)) {
-        (type_is_vector(type) ? define_vector : define_integer)(legaliser, chunks_of(legaliser, operand));
+        (type_is_vector(type) ? define_vector : define_integer)(legaliser,
+                                                                chunks_of(legaliser, operand));
     }
 }

@@ -35,18 +35,15 @@ static bool expand_conversion(Legaliser *legaliser)
     return expansion != NO_VALUE;
 }
 
-static bool extend_halves(Legaliser *legaliser, Opcode lower)
+static bool extend_halves(Legaliser *legaliser, Opcode lower, bool even_if_regrouped)
 {
     TypeRef type = legaliser->node->type;
-    TypeRef source = part_type(legaliser, legaliser->operation.operand_type);
-    /* Where registers come in very different sizes, the source first moves to the result's. */
-    unsigned wanted = 2 * type_lanes(part_type(legaliser, type));
-    if (wanted > 2 * type_lanes(source) && wanted <= TYPE_LANE_LIMIT &&
-        is_legal_type(legaliser, with_lanes(source, wanted)))
-        source = with_lanes(source, wanted);
-    TypeRef piece = with_lanes(type, type_lanes(source) / 2);
+    TypeRef from = legaliser->operation.operand_type;
+    TypeRef piece = part_type(legaliser, type);
+    TypeRef source = with_lanes(from, 2 * type_lanes(piece));
     Opcode upper = lower + (OP_SEXT_UPPER - OP_SEXT_LOWER);
-    if (type_width(type) != 2 * type_width(source) || piece != part_type(legaliser, type) ||
+    if (type_width(type) != 2 * type_width(from) ||
+        (source != part_type(legaliser, from) && !even_if_regrouped) ||
         !covers(legaliser, lower, piece, source) || !covers(legaliser, upper, piece, source))
         return false;
     ValueRef *pieces = new_values(legaliser, piece_count(type, piece));
@@ -106,18 +103,22 @@ static void extend(Legaliser *legaliser)
     TypeRef type = legaliser->node->type;
     TypeRef from = legaliser->operation.operand_type;
     ValueRef operand = root_operand(legaliser, 0);
-    if (extend_halves(legaliser, op == OP_SEXT ? OP_SEXT_LOWER : OP_ZEXT_LOWER) ||
-        convert_parts(legaliser))
+    Opcode lower = op == OP_SEXT ? OP_SEXT_LOWER : OP_ZEXT_LOWER;
+    if (extend_halves(legaliser, lower, false) || convert_parts(legaliser) ||
+        extend_halves(legaliser, lower, true))
         return;
     if (op == OP_ANYEXT) {
         replace_root(legaliser, convert(legaliser, OP_ZEXT, operand, type));
     } else if (type_width(type) > 2 * type_width(from)) {
         convert_through(legaliser, op, with_width(from, 2 * type_width(from)), op);
     } else if (can_shuffle_halves(legaliser)) {
-        ValueRef upper = op == OP_SEXT ? compute_sign(&legaliser->builder, operand)
-                                       : constant_bits(legaliser->function, from, 0);
-        ValueRef halves = shuffle_halves(legaliser, viewed_as(type, type_lane(from)), operand, upper);
-        replace_root(legaliser, cast(legaliser, halves, type));
+        /* A lane's second copy brings its sign to the top. */
+        ValueRef upper = op == OP_SEXT ? operand : constant_bits(legaliser->function, from, 0);
+        ValueRef halves =
+            shuffle_halves(legaliser, viewed_as(type, type_lane(from)), operand, upper);
+        replace_root(legaliser,
+                     compute_with(&legaliser->builder, OP_ASHR, cast(legaliser, halves, type),
+                                  op == OP_SEXT ? type_width(from) : 0));
     } else {
         scalarise_root(legaliser);
     }
@@ -134,9 +135,9 @@ static void truncate_lanes(Legaliser *legaliser)
         convert_through(legaliser, OP_TRUNC, with_width(from, type_width(from) / 2), OP_TRUNC);
     } else if (can_shuffle_halves(legaliser)) {
         TypeRef view = viewed_as(from, type_lane(type));
-        replace_root(legaliser,
-                     shuffle_halves(legaliser, type, cast(legaliser, root_operand(legaliser, 0), view),
-                                    constant_undef(legaliser->function, view)));
+        replace_root(legaliser, shuffle_halves(legaliser, type,
+                                               cast(legaliser, root_operand(legaliser, 0), view),
+                                               constant_undef(legaliser->function, view)));
     } else {
         scalarise_root(legaliser);
     }
@@ -217,7 +218,7 @@ static bool resize_floats(Legaliser *legaliser)
     if (legaliser->node->op == OP_FPTRUNC)
         return narrow_pairs(legaliser, OP_FPTRUNC_PAIR, false) || convert_parts(legaliser) ||
                narrow_pairs(legaliser, OP_FPTRUNC_PAIR, true);
-    if (extend_halves(legaliser, OP_FPEXT_LOWER) || convert_parts(legaliser))
+    if (extend_halves(legaliser, OP_FPEXT_LOWER, false) || convert_parts(legaliser))
         return true;
     if (type_width(from) >= type_width(TYPE_F32) || type_lane(type) == TYPE_F32)
         return false;
@@ -351,9 +352,10 @@ void legalise_half_conversion(Legaliser *legaliser)
     const Node *node = legaliser->node;
     unsigned position = node->op - OP_SEXT_LOWER;
     TypeRef type = with_lanes(legaliser->operation.operand_type, type_lanes(node->type));
-    ValueRef lanes = node->operand_count == 1
-                         ? piece_of(legaliser, root_operand(legaliser, 0), type, position % 2)
-                         : join_pieces(legaliser, type,
-                                       (ValueRef[]){root_operand(legaliser, 0), root_operand(legaliser, 1)});
+    ValueRef lanes =
+        node->operand_count == 1
+            ? piece_of(legaliser, root_operand(legaliser, 0), type, position % 2)
+            : join_pieces(legaliser, type,
+                          (ValueRef[]){root_operand(legaliser, 0), root_operand(legaliser, 1)});
     replace_root(legaliser, convert(legaliser, plain[position], lanes, node->type));
 }

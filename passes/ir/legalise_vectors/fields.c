@@ -2,7 +2,8 @@
  * shuffles, or, for scalable vectors, a gather or scatter of each field. */
 #include "passes/ir/legalise_vectors/vectors.h"
 
-/* The fields' type cut to a length that a rule covers and that leaves nothing over; or TYPE_VOID. */
+/* The fields' type cut to a length that a rule covers and that leaves nothing over; or TYPE_VOID.
+ */
 static TypeRef covered_piece(Legaliser *legaliser)
 {
     Operation operation = legaliser->operation;
@@ -24,12 +25,14 @@ static TypeRef whole_type(Legaliser *legaliser, uint32_t factor)
     return with_lanes(field, factor * type_lanes(field));
 }
 
-static ValueRef shuffle_one(Legaliser *legaliser, ValueRef vector, const ValueRef *order, unsigned count)
+static ValueRef shuffle_one(Legaliser *legaliser, ValueRef vector, const ValueRef *order,
+                            unsigned count)
 {
     Function *function = legaliser->function;
     TypeRef from = type_of(legaliser, vector);
-    ValueRef operands[] = {vector, constant_undef(function, from),
-                           constant_of_lanes(function, type_vector(TYPE_I32, count, false), order, count)};
+    ValueRef operands[] = {
+        vector, constant_undef(function, from),
+        constant_of_lanes(function, type_vector(TYPE_I32, count, false), order, count)};
     return build_node(&legaliser->builder, OP_SHUFFLE, with_lanes(from, count), operands, 3);
 }
 
@@ -38,13 +41,18 @@ static ValueRef access_field(Legaliser *legaliser, uint32_t factor, uint32_t ind
 {
     Builder *builder = &legaliser->builder;
     TypeRef field = legaliser->node->memory.type;
-    MemoryPlace place = place_after(legaliser, place_of(legaliser->function, legaliser->node), type_lane(field), index);
-    ValueRef steps = build_node(builder, OP_STEP_VECTOR, type_with_lane(field, legaliser->address_type), NULL, 0);
+    MemoryPlace place = place_after(legaliser, place_of(legaliser->function, legaliser->node),
+                                    type_lane(field), index);
+    ValueRef steps = build_node(builder, OP_STEP_VECTOR,
+                                type_with_lane(field, legaliser->address_type), NULL, 0);
     ValueRef operands[] = {value,
-                           lane_addresses(legaliser, place.address, field, compute_with(builder, OP_MUL, steps, factor)),
+                           lane_addresses(legaliser, place.address, field,
+                                          compute_with(builder, OP_MUL, steps, factor)),
                            constant_bits(legaliser->function, with_width(field, 1), 1)};
     place.alignment = MINIMUM(place.alignment, type_width(field) / CHAR_BIT);
-    Operation operation = {.op = value ? OP_SCATTER : OP_GATHER, .type = value ? TYPE_VOID : field, .detail_type = field};
+    Operation operation = {.op = value ? OP_SCATTER : OP_GATHER,
+                           .type = value ? TYPE_VOID : field,
+                           .detail_type = field};
     return build_access(legaliser, operation, operands + !value, place);
 }
 
@@ -53,9 +61,10 @@ static void load_pieces(Legaliser *legaliser, TypeRef piece, uint32_t factor, Va
     const Node *node = legaliser->node;
     uint32_t count = piece_count(node->memory.type, piece);
     const TypeRef members[RESULT_LIMIT] = {piece, piece, piece, piece};
-    Operation operation = {.op = node->op,
-                           .type = type_struct(&legaliser->function->module->types, members, factor, false),
-                           .detail_type = piece};
+    Operation operation = {
+        .op = node->op,
+        .type = type_struct(&legaliser->function->module->types, members, factor, false),
+        .detail_type = piece};
     ValueRef *pieces = new_values(legaliser, (size_t)count * factor);
     for (uint32_t i = 0; i < count; i++) {
         MemoryPlace place = place_after(legaliser, place_of(legaliser->function, node), piece,
@@ -71,7 +80,8 @@ static void load_pieces(Legaliser *legaliser, TypeRef piece, uint32_t factor, Va
 static void load_and_shuffle(Legaliser *legaliser, uint32_t factor, ValueRef *fields)
 {
     unsigned lanes = type_lanes(legaliser->node->memory.type);
-    ValueRef whole = load_at(legaliser, place_of(legaliser->function, legaliser->node), whole_type(legaliser, factor));
+    ValueRef whole = load_at(legaliser, place_of(legaliser->function, legaliser->node),
+                             whole_type(legaliser, factor));
     ValueRef *order = new_values(legaliser, lanes);
     for (uint32_t field = 0; field < factor; field++) {
         for (uint32_t i = 0; i < lanes; i++)
@@ -93,7 +103,8 @@ void legalise_load_fields(Legaliser *legaliser)
     else
         for (uint32_t field = 0; field < factor; field++)
             fields[field] = access_field(legaliser, factor, field, NO_VALUE);
-    replace_root(legaliser, build_node(&legaliser->builder, OP_COMPOSE, node->type, fields, factor));
+    replace_root(legaliser,
+                 build_node(&legaliser->builder, OP_COMPOSE, node->type, fields, factor));
 }
 
 static void store_pieces(Legaliser *legaliser, TypeRef piece, uint32_t factor)

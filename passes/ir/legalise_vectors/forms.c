@@ -5,18 +5,37 @@
 /* A fixed vector is widened to at most this many times its size. */
 enum { WIDENING_LIMIT = 4 };
 
+static unsigned most_lanes(TypeRef type)
+{
+    unsigned lanes = type_lanes(type);
+    if (type_is_scalable(type))
+        return TYPE_LANE_LIMIT;
+    return lanes == 1
+               ? 0
+               : MINIMUM(is_mask(type) ? 2 * lanes - 1 : lanes * WIDENING_LIMIT, TYPE_LANE_LIMIT);
+}
+
+/* A type that cannot even be loaded, such as a pair of registers, is one only if nothing else is.
+ */
+static bool makes_good_part(const Legaliser *legaliser, TypeRef type)
+{
+    return is_mask(type) ||
+           target_covers(legaliser->subtarget,
+                         (Operation){OP_LOAD, type, legaliser->address_type, type});
+}
+
 static TypeRef find_part(const Legaliser *legaliser, TypeRef type)
 {
     if (is_legal_type(legaliser, type))
         return type;
-    unsigned lanes = type_lanes(type);
-    unsigned most = type_is_scalable(type) ? TYPE_LANE_LIMIT : lanes == 1 ? 0 : lanes * WIDENING_LIMIT;
     TypeRef part = type_lane(type);
-    for (unsigned count = 1; count <= MINIMUM(most, TYPE_LANE_LIMIT); count *= 2) {
-        if (!is_legal_type(legaliser, with_lanes(type, count)))
+    for (unsigned count = 1; count <= most_lanes(type); count *= 2) {
+        TypeRef candidate = with_lanes(type, count);
+        if (!is_legal_type(legaliser, candidate) ||
+            (type_is_vector(part) && !makes_good_part(legaliser, candidate)))
             continue;
-        part = with_lanes(type, count);
-        if (count >= lanes)
+        part = candidate;
+        if (count >= type_lanes(type))
             break;
     }
     return part;

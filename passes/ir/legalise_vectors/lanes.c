@@ -102,7 +102,8 @@ void legalise_compose(Legaliser *legaliser)
     bool is_constant = true;
     bool is_uniform = count > 1;
     for (uint32_t i = 0; i < count + lanes_in(part); i++) {
-        lanes[i] = i < count ? root_operand(legaliser, i) : constant_undef(function, type_lane(type));
+        lanes[i] =
+            i < count ? root_operand(legaliser, i) : constant_undef(function, type_lane(type));
         is_constant &= node_at(function, lanes[i])->op == OP_CONSTANT ||
                        is_undefined(node_at(function, lanes[i]));
         is_uniform &= i >= count || lanes[i] == lanes[0];
@@ -165,8 +166,9 @@ void legalise_splat(Legaliser *legaliser)
         splat = splat_by_words(legaliser, lane);
     if (!splat && type_is_scalable(type))
         refuse_root(legaliser);
-    replace_root(legaliser,
-                 splat ? splat : compose_part(legaliser, type, repeated(legaliser, lane, type_lanes(type))));
+    replace_root(
+        legaliser,
+        splat ? splat : compose_part(legaliser, type, repeated(legaliser, lane, type_lanes(type))));
 }
 
 /* Memory holds lanes one after another only if their size is a power of two of bytes. */
@@ -179,7 +181,8 @@ static TypeRef addressable_type(TypeRef type)
 }
 
 /* An index past the end yields poison, but must not reach outside the slot. */
-static MemoryPlace place_of_lane(Legaliser *legaliser, MemoryPlace slot, TypeRef type, ValueRef index)
+static MemoryPlace place_of_lane(Legaliser *legaliser, MemoryPlace slot, TypeRef type,
+                                 ValueRef index)
 {
     Builder *builder = &legaliser->builder;
     unsigned size = type_width(type) / CHAR_BIT;
@@ -204,7 +207,8 @@ static ValueRef extract_through_memory(Legaliser *legaliser, ValueRef vector, Va
         map_set(legaliser->scratch, &legaliser->vectors.copies, key, address);
     }
     MemoryPlace copy = {.address = address,
-                        .alignment = function->slots.items[node_at(function, address)->index].alignment};
+                        .alignment =
+                            function->slots.items[node_at(function, address)->index].alignment};
     return load_at(legaliser, place_of_lane(legaliser, copy, type, index), type_lane(type));
 }
 
@@ -213,7 +217,8 @@ static ValueRef extract_from_register(Legaliser *legaliser, ValueRef vector, Val
     Builder *builder = &legaliser->builder;
     TypeRef type = type_of(legaliser, vector);
     TypeRef scalar = lane_register_type(legaliser, type);
-    ValueRef lane = build_if_covered(legaliser, OP_EXTRACT_LANE, scalar, (ValueRef[]){vector, index}, 2);
+    ValueRef lane =
+        build_if_covered(legaliser, OP_EXTRACT_LANE, scalar, (ValueRef[]){vector, index}, 2);
     if (lane)
         return lane;
     if (type_is_scalable(type) && covers(legaliser, OP_LAST_ACTIVE, scalar, type)) {
@@ -222,11 +227,13 @@ static ValueRef extract_from_register(Legaliser *legaliser, ValueRef vector, Val
         return build_node(builder, OP_LAST_ACTIVE, scalar, (ValueRef[]){vector, up_to}, 2);
     }
     uint64_t position = 0;
-    if (!view_as_words(legaliser, type) || !value_is_constant(legaliser->function, index, &position))
+    if (!view_as_words(legaliser, type) ||
+        !value_is_constant(legaliser->function, index, &position))
         return NO_VALUE;
     ValueRef words = cast(legaliser, vector, view_as_words(legaliser, type));
     ValueRef low = lane_of(legaliser, words, 2 * (uint32_t)position);
-    return build_binary(builder, OP_CONCAT, low, lane_of(legaliser, words, 2 * (uint32_t)position + 1));
+    return build_binary(builder, OP_CONCAT, low,
+                        lane_of(legaliser, words, 2 * (uint32_t)position + 1));
 }
 
 static ValueRef extract_from_scalable_parts(Legaliser *legaliser, ValueRef vector, ValueRef index)
@@ -235,7 +242,8 @@ static ValueRef extract_from_scalable_parts(Legaliser *legaliser, ValueRef vecto
     TypeRef part = part_type_of(legaliser, vector);
     ValueRef lane = extract_lane(legaliser, piece_of(legaliser, vector, part, 0), index);
     for (uint32_t i = 1; i < piece_count(type_of(legaliser, vector), part); i++) {
-        ValueRef first = compute_scaled(builder, legaliser->address_type, (int64_t)i * type_lanes(part));
+        ValueRef first =
+            compute_scaled(builder, legaliser->address_type, (int64_t)i * type_lanes(part));
         ValueRef own = extract_lane(legaliser, piece_of(legaliser, vector, part, i),
                                     compute(builder, OP_SUB, index, first));
         lane = build_select(builder, compute(builder, OP_ULT, index, first), lane, own);
@@ -269,9 +277,11 @@ static ValueRef extract_from_parts(Legaliser *legaliser, ValueRef vector, ValueR
     if (part == type)
         return extract_from_register(legaliser, vector, index);
     if (is_known)
-        return lane_of(legaliser, piece_of(legaliser, vector, part, (uint32_t)position / lanes_in(part)),
+        return lane_of(legaliser,
+                       piece_of(legaliser, vector, part, (uint32_t)position / lanes_in(part)),
                        (uint32_t)position % lanes_in(part));
-    return type_is_scalable(type) ? extract_from_scalable_parts(legaliser, vector, index) : NO_VALUE;
+    return type_is_scalable(type) ? extract_from_scalable_parts(legaliser, vector, index)
+                                  : NO_VALUE;
 }
 
 void legalise_extract_lane(Legaliser *legaliser)
@@ -284,11 +294,13 @@ void legalise_extract_lane(Legaliser *legaliser)
         replace_root(legaliser, constant_undef(legaliser->function, result));
         return;
     }
-    if (move_promoted_lanes(legaliser) || (proxy_of(legaliser, vector) && move_mask_lanes(legaliser)))
+    if (move_promoted_lanes(legaliser) ||
+        (proxy_of(legaliser, vector) && move_mask_lanes(legaliser)))
         return;
     ValueRef lane = extract_from_parts(legaliser, vector, index);
     bool is_constant = node_at(legaliser->function, index)->op == OP_CONSTANT;
-    if (!lane && (move_mask_lanes(legaliser) || ((is_constant || type_is_scalable(type)) && move_as_integers(legaliser))))
+    if (!lane && (move_mask_lanes(legaliser) ||
+                  ((is_constant || type_is_scalable(type)) && move_as_integers(legaliser))))
         return;
     if (!lane && type_is_scalable(type))
         refuse_root(legaliser);
@@ -305,19 +317,22 @@ static ValueRef insert_through_memory(Legaliser *legaliser, ValueRef lane, Value
     store_at(legaliser, slot, compute_resize(builder, OP_ANYEXT, root_operand(legaliser, 0), type));
     lane = compute_resize(builder, OP_ANYEXT, lane, type_lane(type));
     store_at(legaliser, place_of_lane(legaliser, slot, type, index), lane);
-    return compute_resize(builder, OP_ANYEXT, load_at(legaliser, slot, type), legaliser->node->type);
+    return compute_resize(builder, OP_ANYEXT, load_at(legaliser, slot, type),
+                          legaliser->node->type);
 }
 
 static ValueRef insert_by_select(Legaliser *legaliser, ValueRef lane, ValueRef index)
 {
     Builder *builder = &legaliser->builder;
     TypeRef type = legaliser->node->type;
-    TypeRef indices = promoted_type(legaliser, with_width(type, MAXIMUM(type_width(type), type_width(TYPE_I16))));
-    ValueRef wanted =
-        compute_splat(builder, compute_resize(builder, OP_ZEXT, index, type_lane(indices)), indices);
+    TypeRef indices =
+        promoted_type(legaliser, with_width(type, MAXIMUM(type_width(type), type_width(TYPE_I16))));
+    ValueRef wanted = compute_splat(
+        builder, compute_resize(builder, OP_ZEXT, index, type_lane(indices)), indices);
     ValueRef is_wanted =
         build_binary(builder, OP_EQ, build_node(builder, OP_STEP_VECTOR, indices, NULL, 0), wanted);
-    return build_select(builder, is_wanted, compute_splat(builder, lane, type), root_operand(legaliser, 0));
+    return build_select(builder, is_wanted, compute_splat(builder, lane, type),
+                        root_operand(legaliser, 0));
 }
 
 static ValueRef insert_two_words(Legaliser *legaliser, ValueRef lane, uint64_t position)
@@ -328,8 +343,9 @@ static ValueRef insert_two_words(Legaliser *legaliser, ValueRef lane, uint64_t p
     ValueRef words = cast(legaliser, root_operand(legaliser, 0), view);
     for (uint32_t i = 0; i < 2; i++) {
         ValueRef word = compute_with(builder, OP_LSHR, lane, (int64_t)i * type_width(view));
-        words = insert_lane(legaliser, words, compute_resize(builder, OP_ZEXT, word, type_lane(view)),
-                            index_constant(legaliser, (int64_t)(2 * position + i)));
+        words =
+            insert_lane(legaliser, words, compute_resize(builder, OP_ZEXT, word, type_lane(view)),
+                        index_constant(legaliser, (int64_t)(2 * position + i)));
     }
     return cast(legaliser, words, type);
 }
@@ -366,7 +382,8 @@ void legalise_insert_lane(Legaliser *legaliser)
     if (is_known && part != type)
         insert_into_part(legaliser, part, lane, position);
     else if (covers_insertion(legaliser, type, index))
-        replace_root(legaliser, insert_lane(legaliser, vector, in_register(legaliser, lane, type), index));
+        replace_root(legaliser,
+                     insert_lane(legaliser, vector, in_register(legaliser, lane, type), index));
     else if (type_is_scalable(type))
         replace_root(legaliser, insert_by_select(legaliser, lane, index));
     else if (is_known && view_as_words(legaliser, type))
@@ -383,7 +400,8 @@ void legalise_step_vector(Legaliser *legaliser)
         ValueRef *lanes = new_values(legaliser, type_lanes(type));
         for (uint32_t i = 0; i < type_lanes(type); i++)
             lanes[i] = constant_bits(legaliser->function, type_lane(type), i);
-        replace_root(legaliser, constant_of_lanes(legaliser->function, type, lanes, type_lanes(type)));
+        replace_root(legaliser,
+                     constant_of_lanes(legaliser->function, type, lanes, type_lanes(type)));
         return;
     }
     if (move_promoted_lanes(legaliser))

@@ -139,8 +139,9 @@ static void compute_on_masks(Legaliser *legaliser)
     TypeRef type = legaliser->node->type;
     unsigned width = natural_mask_width(legaliser, type);
     if (op == OP_ADD || op == OP_SUB || op == OP_MUL)
-        replace_root(legaliser, build_binary(&legaliser->builder, op == OP_MUL ? OP_AND : OP_XOR,
-                                             root_operand(legaliser, 0), root_operand(legaliser, 1)));
+        replace_root(legaliser,
+                     build_binary(&legaliser->builder, op == OP_MUL ? OP_AND : OP_XOR,
+                                  root_operand(legaliser, 0), root_operand(legaliser, 1)));
     else if (!width || !promote_operation(legaliser, with_width(type, width)))
         scalarise_root(legaliser);
 }

@@ -14,7 +14,8 @@ static bool is_irregular(const Legaliser *legaliser)
     uint64_t first = 0;
     if (node->op == OP_CONCAT_VECTORS)
         return node->operand_count != 2 || type_lanes(node->type) != 2 * type_lanes(from);
-    return node->op == OP_EXTRACT_VECTOR && type_is_scalable(node->type) == type_is_scalable(from) &&
+    return node->op == OP_EXTRACT_VECTOR &&
+           type_is_scalable(node->type) == type_is_scalable(from) &&
            value_is_constant(legaliser->function, root_operand(legaliser, 1), &first) &&
            (first + type_lanes(node->type) > type_lanes(from) || node->type == from);
 }
@@ -49,7 +50,8 @@ static bool is_legal_node(Legaliser *legaliser)
     if (shape == SHAPE_SPECIAL || is_irregular(legaliser) || combines_split_masks(legaliser))
         return false;
     if ((shape == SHAPE_LOAD || shape == SHAPE_STORE) &&
-        !target_allows_access(legaliser->subtarget, node->memory.type, UINT64_C(1) << node->memory.alignment_log2))
+        !target_allows_access(legaliser->subtarget, node->memory.type,
+                              UINT64_C(1) << node->memory.alignment_log2))
         return false;
     return (shape != SHAPE_VECTOR && target_covers(legaliser->subtarget, operation)) ||
            target_covers_node(legaliser->subtarget, legaliser->function, legaliser->value);
@@ -65,10 +67,12 @@ static void legalise_vscale(Legaliser *legaliser)
                          "the target has no scalable vectors");
     TypeRef type = legaliser->node->type;
     ValueRef wide = compute_resize(builder, OP_SEXT, factor, legaliser->address_type);
-    ValueRef product = type < legaliser->address_type
-                           ? build_if_covered(legaliser, OP_VSCALE, legaliser->address_type, &wide, 1)
-                           : NO_VALUE;
-    ValueRef scale = compute_resize(builder, OP_ZEXT, product ? product : build_unary(builder, OP_VSCALE, one), type);
+    ValueRef product =
+        type < legaliser->address_type
+            ? build_if_covered(legaliser, OP_VSCALE, legaliser->address_type, &wide, 1)
+            : NO_VALUE;
+    ValueRef scale = compute_resize(builder, OP_ZEXT,
+                                    product ? product : build_unary(builder, OP_VSCALE, one), type);
     replace_root(legaliser, product ? scale : compute(builder, OP_MUL, scale, factor));
 }
 
@@ -151,7 +155,8 @@ bool visit_vector_node(Legaliser *legaliser)
     Function *function = legaliser->function;
     const Node *node = legaliser->node;
     if (node->op == OP_SPLAT && operand_node(function, node, 0)->op == OP_CONSTANT) {
-        ValueRef lane = compute_resize(&legaliser->builder, OP_ANYEXT, root_operand(legaliser, 0), type_lane(node->type));
+        ValueRef lane = compute_resize(&legaliser->builder, OP_ANYEXT, root_operand(legaliser, 0),
+                                       type_lane(node->type));
         replace_root(legaliser, constant_splat(function, node->type, lane));
         return true;
     }

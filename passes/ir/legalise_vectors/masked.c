@@ -14,8 +14,10 @@ typedef struct MaskedAccess {
 ValueRef lane_addresses(Legaliser *legaliser, ValueRef base, TypeRef type, ValueRef indices)
 {
     Builder *builder = &legaliser->builder;
-    ValueRef offsets = compute_with(builder, OP_SHL, indices, trailing_zeros(type_width(type) / CHAR_BIT));
-    return compute(builder, OP_ADD, compute_splat(builder, base, type_of(legaliser, indices)), offsets);
+    ValueRef offsets =
+        compute_with(builder, OP_SHL, indices, trailing_zeros(type_width(type) / CHAR_BIT));
+    return compute(builder, OP_ADD, compute_splat(builder, base, type_of(legaliser, indices)),
+                   offsets);
 }
 
 static bool has_addresses(const Legaliser *legaliser, const MaskedAccess *access)
@@ -65,14 +67,16 @@ static MaskedAccess piece_of_access(Legaliser *legaliser, const MaskedAccess *wh
     piece.mask = piece_of(legaliser, whole->mask, with_width(piece.type, 1), index);
     unsigned used = type_lanes(whole->type) - index * lanes_in(piece.type);
     if (used < lanes)
-        piece.mask = compute(&legaliser->builder, OP_AND, piece.mask, first_lanes(legaliser, piece.type, used));
+        piece.mask = compute(&legaliser->builder, OP_AND, piece.mask,
+                             first_lanes(legaliser, piece.type, used));
     if (whole->value)
         piece.value = piece_of(legaliser, whole->value, piece.type, index);
     if (has_addresses(legaliser, whole))
         piece.place.address = piece_of(legaliser, whole->place.address,
                                        type_with_lane(piece.type, legaliser->address_type), index);
     else
-        piece.place = place_after(legaliser, whole->place, piece.stored, (uint64_t)index * lanes_in(piece.type));
+        piece.place = place_after(legaliser, whole->place, piece.stored,
+                                  (uint64_t)index * lanes_in(piece.type));
     return piece;
 }
 
@@ -85,8 +89,9 @@ static ValueRef access_lane(Legaliser *legaliser, MaskedAccess lane, MemoryPlace
     lane.place.alignment = MINIMUM(lane.place.alignment, spare.alignment);
     if (lane.value)
         return place_store(builder, lane.place, lane.value, lane.stored);
-    return place_load(builder, lane.place, extension_of(&lane) == OP_SEXT ? OP_LOAD_SEXT : OP_LOAD_ZEXT,
-                      lane.type, lane.stored);
+    return place_load(builder, lane.place,
+                      extension_of(&lane) == OP_SEXT ? OP_LOAD_SEXT : OP_LOAD_ZEXT, lane.type,
+                      lane.stored);
 }
 
 /* With no lanes, the pieces are scalars. */
@@ -98,7 +103,9 @@ static void split_access(Legaliser *legaliser, const MaskedAccess *access, unsig
             refuse_root(legaliser);
         spare = new_vector_slot(legaliser, with_lanes(access->stored, 1), 1);
         if (!access->value)
-            store_at(legaliser, spare, constant_bits(legaliser->function, type_integer(type_width(access->stored)), 0));
+            store_at(
+                legaliser, spare,
+                constant_bits(legaliser->function, type_integer(type_width(access->stored)), 0));
     }
     uint32_t count = piece_count(access->type, with_lanes(access->type, lanes));
     ValueRef *pieces = new_values(legaliser, count);
@@ -114,10 +121,12 @@ static void split_access(Legaliser *legaliser, const MaskedAccess *access, unsig
 
 static bool covers_access(Legaliser *legaliser, const MaskedAccess *access, TypeRef piece)
 {
-    TypeRef address = has_addresses(legaliser, access) ? type_with_lane(piece, legaliser->address_type)
-                                                       : legaliser->address_type;
+    TypeRef address = has_addresses(legaliser, access)
+                          ? type_with_lane(piece, legaliser->address_type)
+                          : legaliser->address_type;
     Operation operation = {access->op, access->value ? TYPE_VOID : piece,
-                           access->value ? piece : address, with_lanes(access->stored, type_lanes(piece))};
+                           access->value ? piece : address,
+                           with_lanes(access->stored, type_lanes(piece))};
     return type_is_vector(piece) && is_legal_type(legaliser, address) &&
            target_covers(legaliser->subtarget, operation);
 }
@@ -139,7 +148,8 @@ void legalise_masked_access(Legaliser *legaliser)
     }
     TypeRef part = part_type(legaliser, access.type);
     TypeRef addresses = type_with_lane(access.type, legaliser->address_type);
-    unsigned address_lanes = has_addresses(legaliser, &access) ? type_lanes(part_type(legaliser, addresses)) : 0;
+    unsigned address_lanes =
+        has_addresses(legaliser, &access) ? type_lanes(part_type(legaliser, addresses)) : 0;
     if (covers_access(legaliser, &access, part))
         split_access(legaliser, &access, type_lanes(part));
     else if (type_is_scalable(part) && address_lanes && address_lanes < type_lanes(part))

@@ -36,23 +36,15 @@ unsigned mask_width_of(const Legaliser *legaliser, ValueRef mask)
     return natural_mask_width(legaliser, predicate ? predicate : type_of(legaliser, mask));
 }
 
-/* Not so if the target has predicates, but only for longer vectors than these. */
-static bool has_predicates_for(const Legaliser *legaliser, TypeRef integers)
-{
-    return type_is_scalable(integers) ||
-           is_legal_type(legaliser, with_width(part_type(legaliser, integers), 1));
-}
-
 void define_mask(Legaliser *legaliser, ValueRef lanes)
 {
     Builder *builder = &legaliser->builder;
     TypeRef type = legaliser->node->type;
-    unsigned width = MAXIMUM(natural_mask_width(legaliser, type), CHAR_BIT);
-    if (!has_vector_parts(legaliser, type) ||
-        !has_predicates_for(legaliser, with_width(type, width))) {
+    if (!is_legal_type(legaliser, type) && !type_is_scalable(type)) {
         define_proxy(legaliser, lanes);
         return;
     }
+    unsigned width = MAXIMUM(natural_mask_width(legaliser, type), CHAR_BIT);
     lanes = compute_resize(builder, OP_SEXT, lanes, with_width(type, width));
     replace_root(legaliser, build_with_constant(builder, OP_NE, lanes, 0));
 }

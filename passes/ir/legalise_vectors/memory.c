@@ -24,7 +24,8 @@ MemoryPlace place_after(Legaliser *legaliser, MemoryPlace base, TypeRef type, ui
 {
     int64_t bytes = (int64_t)(lanes * type_width(type) / CHAR_BIT);
     return place_at_size(&legaliser->builder, base,
-                         type_is_scalable(type) ? (Size){.scalable = bytes} : (Size){.fixed = bytes});
+                         type_is_scalable(type) ? (Size){.scalable = bytes}
+                                                : (Size){.fixed = bytes});
 }
 
 ValueRef load_at(Legaliser *legaliser, MemoryPlace place, TypeRef type)
@@ -84,7 +85,8 @@ static TypeRef movable_view(const Legaliser *legaliser, TypeRef type, MemoryPlac
 /* The view of a part with the widest lanes that are no more than `bits`. */
 static TypeRef view_within(const Legaliser *legaliser, TypeRef part, unsigned bits)
 {
-    for (unsigned width = type_width(legaliser->widest_integer); width > type_width(part); width /= 2) {
+    for (unsigned width = type_width(legaliser->widest_integer); width > type_width(part);
+         width /= 2) {
         TypeRef view = viewed_as(part, type_integer(width));
         if (width <= bits && view && covers(legaliser, OP_BITCAST, view, part))
             return view;
@@ -114,9 +116,11 @@ static ValueRef load_by_lanes(Legaliser *legaliser, MemoryPlace place, TypeRef p
     ValueRef vector = NO_VALUE;
     for (unsigned done = 0; done < bits;) {
         TypeRef view = view_within(legaliser, part, bits - done);
-        ValueRef operands[] = {vector ? cast(legaliser, vector, view) : constant_undef(legaliser->function, view),
+        ValueRef operands[] = {vector ? cast(legaliser, vector, view)
+                                      : constant_undef(legaliser->function, view),
                                NO_VALUE, index_constant(legaliser, done / type_width(view))};
-        operands[1] = load_at(legaliser, place_at(builder, place, done / CHAR_BIT), type_lane(view));
+        operands[1] =
+            load_at(legaliser, place_at(builder, place, done / CHAR_BIT), type_lane(view));
         vector = build_node(builder, OP_INSERT_LANE, view, operands, COUNT_OF(operands));
         done += type_width(view);
     }
@@ -149,7 +153,8 @@ static ValueRef load_part(Legaliser *legaliser, MemoryPlace place, TypeRef part,
     TypeRef view = movable_view(legaliser, exact, place);
     Operation masked = load_of(legaliser, OP_MASKED_LOAD, part, part);
     if (view)
-        return lanes_from(legaliser, cast(legaliser, load_at(legaliser, place, view), exact), part, 0);
+        return lanes_from(legaliser, cast(legaliser, load_at(legaliser, place, view), exact), part,
+                          0);
     if (prefers_mask(legaliser, masked, bits))
         return build_access(legaliser, masked,
                             (ValueRef[]){place.address, first_lanes(legaliser, part, used)}, place);
@@ -233,7 +238,8 @@ static void load_parts(Legaliser *legaliser, MemoryPlace base)
             parts[i] = load_part(legaliser, place, part, used);
         else if (type_is_scalable(part) && (used < type_lanes(part) || part == node->type))
             parts[i] = build_access(legaliser, load_of(legaliser, masked, part, stored),
-                                    (ValueRef[]){place.address, first_lanes(legaliser, part, used)}, place);
+                                    (ValueRef[]){place.address, first_lanes(legaliser, part, used)},
+                                    place);
         else
             parts[i] = place_load(&legaliser->builder, place, node->op, part, stored);
     }
@@ -252,8 +258,10 @@ void legalise_vector_load(Legaliser *legaliser)
         define_proxy(legaliser, place_load(builder, place, is_signed ? OP_LOAD_SEXT : OP_LOAD_ZEXT,
                                            promoted_type(legaliser, node->type), stored));
     } else if (packed || (stored != node->type && !resizes_parts(legaliser, node->type))) {
-        ValueRef narrow = cast(legaliser, load_at(legaliser, place, packed ? packed : stored), stored);
-        replace_root(legaliser, compute_resize(builder, is_signed ? OP_SEXT : OP_ZEXT, narrow, node->type));
+        ValueRef narrow =
+            cast(legaliser, load_at(legaliser, place, packed ? packed : stored), stored);
+        replace_root(legaliser,
+                     compute_resize(builder, is_signed ? OP_SEXT : OP_ZEXT, narrow, node->type));
     } else {
         load_parts(legaliser, place);
     }
@@ -272,7 +280,8 @@ static void store_parts(Legaliser *legaliser, MemoryPlace base, ValueRef value)
             store_part(legaliser, place, piece, used);
         else if (type_is_scalable(part) && (used < type_lanes(part) || part == type))
             build_access(legaliser, store_of(OP_MASKED_STORE, part, stored),
-                         (ValueRef[]){piece, place.address, first_lanes(legaliser, part, used)}, place);
+                         (ValueRef[]){piece, place.address, first_lanes(legaliser, part, used)},
+                         place);
         else
             place_store(&legaliser->builder, place, piece, stored);
     }
@@ -288,7 +297,8 @@ void legalise_vector_store(Legaliser *legaliser)
     MemoryPlace place = place_of(legaliser->function, legaliser->node);
     if (is_promoted(legaliser, type)) {
         place_store(builder, place,
-                    compute_resize(builder, OP_ANYEXT, value, promoted_type(legaliser, type)), stored);
+                    compute_resize(builder, OP_ANYEXT, value, promoted_type(legaliser, type)),
+                    stored);
     } else if (packed || (stored != type && !resizes_parts(legaliser, type))) {
         ValueRef narrow = compute_resize(builder, OP_ANYEXT, value, stored);
         store_at(legaliser, place, cast(legaliser, narrow, packed ? packed : stored));

@@ -28,7 +28,8 @@ static Origin origin_of(Legaliser *legaliser, uint32_t lane)
     value_is_constant(function, last, &index);
     switch (node->op) {
     case OP_SHUFFLE:
-        return value_is_constant(function, constant_lane(legaliser, node_at(function, last), lane), &index)
+        return value_is_constant(function, constant_lane(legaliser, node_at(function, last), lane),
+                                 &index)
                    ? origin_at(legaliser, index, 2)
                    : (Origin){0};
     case OP_EXTRACT_VECTOR:
@@ -83,10 +84,52 @@ static ValueRef move_lanes(Legaliser *legaliser, const Shuffle *shuffle, const O
     for (uint32_t i = 0; i < count; i++) {
         if (!origins[i].vector || (uint32_t)shuffle->lanes[i] == base * count + i)
             continue;
-        ValueRef operands[] = {vector, move_one_lane(legaliser, origins[i]), index_constant(legaliser, i)};
+        ValueRef operands[] = {vector, move_one_lane(legaliser, origins[i]),
+                               index_constant(legaliser, i)};
         vector = build_node(&legaliser->builder, OP_INSERT_LANE, shuffle->type, operands, 3);
     }
     return vector;
+}
+
+/* Whether the result's lanes come `group` at a time from aligned runs of the sources'. */
+static bool moves_in_groups(const Shuffle *shuffle, uint32_t group)
+{
+    const int32_t *lanes = shuffle->lanes;
+    for (uint32_t i = 0; i < type_lanes(shuffle->type); i++) {
+        int32_t first = lanes[i - i % group];
+        if (lanes[i] != ANY_LANE &&
+            (first % (int32_t)group || lanes[i] != first + (int32_t)(i % group)))
+            return false;
+    }
+    return true;
+}
+
+/* Moves narrow lanes a word at a time; NO_VALUE if they do not stay together. */
+static ValueRef move_words(Legaliser *legaliser, const Shuffle *shuffle)
+{
+    TypeRef source = type_of(legaliser, shuffle->sources[0]);
+    TypeRef view = viewed_as(shuffle->type, TYPE_I32);
+    TypeRef source_view = viewed_as(source, TYPE_I32);
+    uint32_t group = type_width(TYPE_I32) / type_width(source);
+    if (total_bits(shuffle->type) == type_width(TYPE_I32))
+        view = TYPE_I32;
+    if (total_bits(source) == type_width(TYPE_I32))
+        source_view = TYPE_I32;
+    if (group < 2 || is_mask(source) || !moves_in_groups(shuffle, group) ||
+        !covers(legaliser, OP_BITCAST, shuffle->type, view) ||
+        !covers(legaliser, OP_BITCAST, source_view, source))
+        return NO_VALUE;
+    ValueRef *words = new_values(legaliser, lanes_in(view));
+    for (uint32_t i = 0; i < lanes_in(view); i++) {
+        int32_t lane = shuffle->lanes[(size_t)i * group];
+        words[i] = constant_undef(legaliser->function, TYPE_I32);
+        if (lane != ANY_LANE)
+            words[i] =
+                cast(legaliser, shuffle->sources[(uint32_t)lane / type_lanes(source)], source_view);
+        if (lane != ANY_LANE && type_is_vector(source_view))
+            words[i] = lane_of(legaliser, words[i], (uint32_t)lane % type_lanes(source) / group);
+    }
+    return cast(legaliser, join_pieces(legaliser, view, words), shuffle->type);
 }
 
 /* The widest part that a lane comes from; TYPE_VOID if any comes from a scalar. */
@@ -118,7 +161,8 @@ static Shuffle describe_shuffle(Legaliser *legaliser, TypeRef type, TypeRef sour
         if (!origin.vector)
             continue;
         if (node_at(legaliser->function, origin.vector)->op == OP_SPLAT)
-            origin.lane = i % MINIMUM(type_lanes(source), type_lanes(type_of(legaliser, origin.vector)));
+            origin.lane =
+                i % MINIMUM(type_lanes(source), type_lanes(type_of(legaliser, origin.vector)));
         Origin start = {origin.vector, origin.lane - origin.lane % type_lanes(source)};
         uint32_t index = 0;
         while (index < shuffle.source_count && memcmp(&starts[index], &start, sizeof start) != 0)
@@ -158,7 +202,8 @@ static ValueRef permute_part(Legaliser *legaliser, TypeRef type, const Origin *o
     if (!type_is_vector(type))
         return move_one_lane(legaliser, *origins);
     TypeRef source = source_type(legaliser, type, origins);
-    Shuffle shuffle = source ? describe_shuffle(legaliser, type, source, origins) : (Shuffle){.type = type};
+    Shuffle shuffle =
+        source ? describe_shuffle(legaliser, type, source, origins) : (Shuffle){.type = type};
     if (source == type && is_identity(&shuffle))
         return shuffle.sources[0];
     ValueRef scalar = common_scalar(legaliser, type, origins);
@@ -167,6 +212,8 @@ static ValueRef permute_part(Legaliser *legaliser, TypeRef type, const Origin *o
     ValueRef solved = source ? build_shuffle(legaliser->subtarget, &legaliser->builder, &shuffle,
                                              legaliser->scratch)
                              : NO_VALUE;
+    if (source && !solved)
+        solved = move_words(legaliser, &shuffle);
     return solved ? solved : move_lanes(legaliser, &shuffle, origins);
 }
 

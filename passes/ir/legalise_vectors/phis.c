@@ -58,10 +58,12 @@ static void complete_input(Legaliser *legaliser, const VectorPhi *phi, uint32_t 
     const Node *edges = node_at(function, phi->edges);
     TypeRef part = type_of(legaliser, phi->parts[0]);
     ValueRef last = move_to_edge(legaliser, edges, input);
-    ValueRef value = compute_resize(&legaliser->builder, is_mask(phi->whole->type) ? OP_SEXT : OP_ANYEXT,
-                                    node_operand(function, phi->whole, input), phi->carried);
+    ValueRef value =
+        compute_resize(&legaliser->builder, is_mask(phi->whole->type) ? OP_SEXT : OP_ANYEXT,
+                       node_operand(function, phi->whole, input), phi->carried);
     for (uint32_t i = 0; i < piece_count(phi->carried, part); i++)
-        node_set_operand(function, node_at(function, phi->parts[i]), input, piece_of(legaliser, value, part, i));
+        node_set_operand(function, node_at(function, phi->parts[i]), input,
+                         piece_of(legaliser, value, part, i));
     legalise_block_end(legaliser, edges->blocks->items[input], last);
 }
 

@@ -46,7 +46,8 @@ static bool covers_pieces(Legaliser *legaliser, TypeRef result, unsigned lanes)
     for (uint32_t i = 0; i < node->operand_count; i++) {
         const Node *operand = operand_node(function, node, i);
         TypeRef piece = piece_type(operand->type, lanes);
-        bool is_uniform = is_constant_vector(legaliser, root_operand(legaliser, i)) && operand->op == OP_SPLAT;
+        bool is_uniform =
+            is_constant_vector(legaliser, root_operand(legaliser, i)) && operand->op == OP_SPLAT;
         operands[i] = is_uniform ? piece_of(legaliser, root_operand(legaliser, i), piece, 0)
                                  : constant_undef(function, piece);
         has_constant |= is_uniform;
@@ -168,7 +169,8 @@ bool move_mask_lanes(Legaliser *legaliser)
     unsigned width = type_is_vector(node->type) ? natural_mask_width(legaliser, node->type) : 0;
     for (uint32_t i = node->operand_count; i-- > 0;) {
         const Node *operand = operand_node(legaliser->function, node, i);
-        if (is_moved(legaliser, i) && is_mask(operand->type) && !is_constant_vector(legaliser, root_operand(legaliser, i)))
+        if (is_moved(legaliser, i) && is_mask(operand->type) &&
+            !is_constant_vector(legaliser, root_operand(legaliser, i)))
             width = MAXIMUM(mask_width_of(legaliser, root_operand(legaliser, i)),
                             width ? NARROWEST_LANE : 0U);
     }

@@ -4,16 +4,17 @@
 
 static Opcode combining_operation(Opcode reduction)
 {
-    static const uint16_t operations[] = {OP_ADD,    OP_MUL,     OP_AND,     OP_OR,   OP_XOR,  OP_SMIN,
-                                          OP_SMAX,   OP_UMIN,    OP_UMAX,    OP_MINNUM, OP_MAXNUM,
-                                          OP_MINIMUM, OP_MAXIMUM, OP_FADD,   OP_FMUL, OP_FADD, OP_FMUL};
+    static const uint16_t operations[] = {
+        OP_ADD,    OP_MUL,    OP_AND,     OP_OR,      OP_XOR,  OP_SMIN, OP_SMAX, OP_UMIN, OP_UMAX,
+        OP_MINNUM, OP_MAXNUM, OP_MINIMUM, OP_MAXIMUM, OP_FADD, OP_FMUL, OP_FADD, OP_FMUL};
     _Static_assert(COUNT_OF(operations) == OP_FMUL_IN_ORDER - OP_REDUCE_ADD + 1, "one for each");
     return operations[reduction - OP_REDUCE_ADD];
 }
 
 static ValueRef combine(Legaliser *legaliser, ValueRef left, ValueRef right)
 {
-    ValueRef value = build_binary(&legaliser->builder, combining_operation(legaliser->node->op), left, right);
+    ValueRef value =
+        build_binary(&legaliser->builder, combining_operation(legaliser->node->op), left, right);
     node_at(legaliser->function, value)->flags = legaliser->node->flags;
     return value;
 }
@@ -40,7 +41,8 @@ static ValueRef neutral_lane(Legaliser *legaliser)
     case OP_FADD: /* -0.0 */
         return constant_shifted(function, lane, 1, type_width(lane) - 1);
     case OP_FMUL:
-        return compute_resize(&legaliser->builder, OP_UITOFP, constant_bits(function, TYPE_I8, 1), lane);
+        return compute_resize(&legaliser->builder, OP_UITOFP, constant_bits(function, TYPE_I8, 1),
+                              lane);
     default:
         return lane_of(legaliser, root_operand(legaliser, 0), 0);
     }
@@ -50,7 +52,8 @@ static ValueRef filled_piece(Legaliser *legaliser, TypeRef piece, uint32_t index
 {
     unsigned used = type_lanes(legaliser->operation.operand_type) - index * lanes_in(piece);
     ValueRef value = piece_of(legaliser, root_operand(legaliser, 0), piece, index);
-    return used < lanes_in(piece) ? fill_padding(legaliser, value, used, neutral_lane(legaliser)) : value;
+    return used < lanes_in(piece) ? fill_padding(legaliser, value, used, neutral_lane(legaliser))
+                                  : value;
 }
 
 static ValueRef reduce(Legaliser *legaliser, Opcode op, ValueRef vector)
@@ -102,7 +105,8 @@ static Opcode logical_reduction(Opcode op)
 {
     if (op == OP_REDUCE_ADD || op == OP_REDUCE_XOR)
         return OP_REDUCE_XOR;
-    return op == OP_REDUCE_OR || op == OP_REDUCE_UMAX || op == OP_REDUCE_SMIN ? OP_REDUCE_OR : OP_REDUCE_AND;
+    return op == OP_REDUCE_OR || op == OP_REDUCE_UMAX || op == OP_REDUCE_SMIN ? OP_REDUCE_OR
+                                                                              : OP_REDUCE_AND;
 }
 
 static ValueRef reduce_mask(Legaliser *legaliser, ValueRef mask)
@@ -116,8 +120,13 @@ static ValueRef reduce_mask(Legaliser *legaliser, ValueRef mask)
         return reduce_pieces(legaliser, TYPE_I1);
     if (is_mask(part) && covers(legaliser, op, TYPE_I1, part))
         return reduce_pieces(legaliser, part);
-    ValueRef lanes = compute_resize(&legaliser->builder, OP_SEXT, mask, with_width(type_of(legaliser, mask), width));
-    return reduce(legaliser, op == OP_REDUCE_XOR ? OP_REDUCE_ADD : op == OP_REDUCE_OR ? OP_REDUCE_UMAX : OP_REDUCE_UMIN, lanes);
+    ValueRef lanes = compute_resize(&legaliser->builder, OP_SEXT, mask,
+                                    with_width(type_of(legaliser, mask), width));
+    return reduce(legaliser,
+                  op == OP_REDUCE_XOR  ? OP_REDUCE_ADD
+                  : op == OP_REDUCE_OR ? OP_REDUCE_UMAX
+                                       : OP_REDUCE_UMIN,
+                  lanes);
 }
 
 static Opcode extension_for(Opcode reduction)
@@ -137,7 +146,9 @@ void legalise_reduction(Legaliser *legaliser)
     if (is_mask(type))
         result = reduce_mask(legaliser, vector);
     else if (is_promoted(legaliser, type))
-        result = reduce(legaliser, op, compute_resize(builder, extension_for(op), vector, promoted_type(legaliser, type)));
+        result = reduce(
+            legaliser, op,
+            compute_resize(builder, extension_for(op), vector, promoted_type(legaliser, type)));
     else
         result = reduce_parts(legaliser, part_type(legaliser, type));
     replace_root(legaliser, compute_resize(builder, OP_ANYEXT, result, legaliser->node->type));
@@ -156,7 +167,8 @@ void legalise_ordered_reduction(Legaliser *legaliser)
     ValueRef result = root_operand(legaliser, 1);
     for (uint32_t i = 0; i < piece_count(type, piece); i++) {
         ValueRef next = filled_piece(legaliser, piece, i);
-        result = type_is_vector(piece) ? build_node(&legaliser->builder, node->op, node->type, (ValueRef[]){next, result}, 2)
+        result = type_is_vector(piece) ? build_node(&legaliser->builder, node->op, node->type,
+                                                    (ValueRef[]){next, result}, 2)
                                        : combine(legaliser, result, next);
     }
     replace_root(legaliser, result);
@@ -167,10 +179,13 @@ static ValueRef find_last_active(Legaliser *legaliser, ValueRef mask)
 {
     Builder *builder = &legaliser->builder;
     TypeRef type = type_with_lane(type_of(legaliser, mask), TYPE_I32);
-    ValueRef numbers = compute_with(builder, OP_ADD, build_node(builder, OP_STEP_VECTOR, type, NULL, 0), 1);
-    ValueRef active = build_select(builder, mask, numbers, constant_bits(legaliser->function, type, 0));
+    ValueRef numbers =
+        compute_with(builder, OP_ADD, build_node(builder, OP_STEP_VECTOR, type, NULL, 0), 1);
+    ValueRef active =
+        build_select(builder, mask, numbers, constant_bits(legaliser->function, type, 0));
     ValueRef last = compute_with(builder, OP_ADD, reduce(legaliser, OP_REDUCE_UMAX, active), -1);
-    last = compute(builder, OP_UMIN, last, compute_with(builder, OP_ADD, count_lanes(legaliser, type, TYPE_I32), -1));
+    last = compute(builder, OP_UMIN, last,
+                   compute_with(builder, OP_ADD, count_lanes(legaliser, type, TYPE_I32), -1));
     return compute_resize(builder, OP_ZEXT, last, legaliser->address_type);
 }
 
@@ -181,7 +196,8 @@ void legalise_last_active(Legaliser *legaliser)
     TypeRef type = type_of(legaliser, operands[0]);
     if (move_promoted_lanes(legaliser))
         return;
-    ValueRef lane = build_if_covered(legaliser, OP_LAST_ACTIVE, lane_register_type(legaliser, type), operands, 2);
+    ValueRef lane = build_if_covered(legaliser, OP_LAST_ACTIVE, lane_register_type(legaliser, type),
+                                     operands, 2);
     if (!lane) {
         operands[1] = find_last_active(legaliser, operands[1]);
         lane = build_node(builder, OP_EXTRACT_LANE, type_lane(type), operands, 2);

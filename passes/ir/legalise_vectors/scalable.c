@@ -64,13 +64,15 @@ static ValueRef source_lanes(Legaliser *legaliser, TypeRef type)
         return compute(builder, OP_SUB, compute_with(builder, OP_ADD, counts, -1), lanes);
     case OP_SPLICE: {
         ValueRef first = root_operand(legaliser, 2);
-        first = compute(builder, OP_ADD, first, compute(builder, OP_AND, count, compute_sign(builder, first)));
+        first = compute(builder, OP_ADD, first,
+                        compute(builder, OP_AND, count, compute_sign(builder, first)));
         first = compute(builder, OP_UMIN, first, count);
         return compute(builder, OP_ADD, lanes, compute_splat(builder, first, type));
     }
     case OP_UNZIP_EVEN:
     case OP_UNZIP_ODD:
-        return compute_with(builder, OP_ADD, compute_with(builder, OP_SHL, lanes, 1), op == OP_UNZIP_ODD);
+        return compute_with(builder, OP_ADD, compute_with(builder, OP_SHL, lanes, 1),
+                            op == OP_UNZIP_ODD);
     default: {
         if (op == OP_ZIP_UPPER)
             lanes = compute(builder, OP_ADD, lanes, counts);
@@ -91,8 +93,10 @@ static void permute_through_memory(Legaliser *legaliser)
     ValueRef operands[] = {lane_addresses(legaliser, slot.address, type, lanes),
                            constant_bits(legaliser->function, with_width(type, 1), 1)};
     slot = place_after(legaliser, slot, type_lane(type), 1);
-    replace_root(legaliser, build_access(legaliser, (Operation){.op = OP_GATHER, .type = type, .detail_type = type},
-                                         operands, slot));
+    replace_root(legaliser,
+                 build_access(legaliser,
+                              (Operation){.op = OP_GATHER, .type = type, .detail_type = type},
+                              operands, slot));
 }
 
 void legalise_scalable_permutation(Legaliser *legaliser)

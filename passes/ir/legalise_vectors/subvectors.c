@@ -36,7 +36,10 @@ static bool extract_aligned(Legaliser *legaliser)
     unsigned held = type_lanes(part);
     if (first % held == 0 && (lanes >= held || !is_legal_type(legaliser, type))) {
         if (lanes < held && !is_mask(type) && part != part_type(legaliser, type))
-            return yield(legaliser, lanes_from(legaliser, lanes_from(legaliser, whole, part_type(legaliser, type), first), type, 0));
+            return yield(legaliser,
+                         lanes_from(legaliser,
+                                    lanes_from(legaliser, whole, part_type(legaliser, type), first),
+                                    type, 0));
         ValueRef *pieces = new_values(legaliser, piece_count(type, part));
         for (uint32_t i = 0; i < piece_count(type, part); i++)
             pieces[i] = piece_of(legaliser, whole, part, first / held + i);
@@ -48,7 +51,8 @@ static bool extract_aligned(Legaliser *legaliser)
     TypeRef around = part != type_of(legaliser, whole) ? part : with_lanes(type, 2 * lanes);
     if (around == type_of(legaliser, whole))
         return yield(legaliser, extract_half(legaliser, whole, first != 0));
-    if (around != part && !type_is_scalable(type) && !covers(legaliser, OP_ZEXT_LOWER, type, around))
+    if (around != part && !type_is_scalable(type) &&
+        !covers(legaliser, OP_ZEXT_LOWER, type, around))
         return false;
     ValueRef piece = piece_of(legaliser, whole, around, first / type_lanes(around));
     return yield(legaliser, lanes_from(legaliser, piece, type, first % type_lanes(around)));
@@ -155,7 +159,8 @@ static void insert_fixed(Legaliser *legaliser)
         return;
     }
     for (uint32_t i = 0; i < type_lanes(piece); i++) {
-        ValueRef step[] = {whole, lane_of(legaliser, inserted, i), index_constant(legaliser, first + i)};
+        ValueRef step[] = {whole, lane_of(legaliser, inserted, i),
+                           index_constant(legaliser, first + i)};
         whole = build_node(builder, OP_INSERT_LANE, type, step, 3);
     }
     replace_root(legaliser, whole);

@@ -101,8 +101,7 @@ static Field *list_fields(Lowering *lowering, TypeRef type, Size offset, Field *
     for (uint32_t i = 0; i < count; i++) {
         Size start = layout_member_offset(&lowering->module->layout, type, i);
         start = (Size){offset.fixed + start.fixed, offset.scalable + start.scalable};
-        fields =
-            list_fields(lowering, type_member(types_of(lowering), type, i), start, fields);
+        fields = list_fields(lowering, type_member(types_of(lowering), type, i), start, fields);
     }
     return fields;
 }
@@ -243,7 +242,9 @@ static void clear_memory(Lowering *lowering, Builder *builder, const Node *store
     Function *function = lowering->function;
     Size size = layout_store_size(&lowering->module->layout, store->memory.type);
     ValueRef operands[] = {node_operand(function, store, 1), constant_zero(function, TYPE_I8),
-                           size.scalable ? compute_scaled(builder, lowering->address_type, size.scalable) : constant_signed(function, lowering->address_type, size.fixed)};
+                           size.scalable
+                               ? compute_scaled(builder, lowering->address_type, size.scalable)
+                               : constant_signed(function, lowering->address_type, size.fixed)};
     ValueRef fill = build_node(builder, OP_MEMSET, TYPE_VOID, operands, COUNT_OF(operands));
     node_at(function, fill)->flags = store->flags;
     node_at(function, fill)->memory.alignment_log2 = store->memory.alignment_log2;

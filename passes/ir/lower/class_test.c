@@ -38,7 +38,8 @@ static void find_bounds(Builder *builder, TypeRef float_type, ValueRef *bounds)
 static ValueRef test_classes(Builder *builder, ValueRef magnitude, unsigned classes,
                              const ValueRef *bounds)
 {
-    ValueRef result = constant_bits(builder->function, type_with_lane(value_type(builder->function, magnitude), TYPE_I1), 0);
+    ValueRef result = constant_bits(
+        builder->function, type_with_lane(value_type(builder->function, magnitude), TYPE_I1), 0);
     while (classes) {
         unsigned first = trailing_zeros(classes);
         unsigned end = first + trailing_zeros(~(classes >> first));

@@ -187,6 +187,6 @@ void lower_intrinsic_call(Lowering *lowering, ValueRef value)
             node->operand_count == intrinsics[i].argument_count + 1 && intrinsics[i].lower(&call))
             return;
     if (!lower_described(&call, name))
-    diagnostics_fail(lowering->module->diagnostics, node->location,
-                     "the intrinsic '%s' is not supported", name.bytes);
+        diagnostics_fail(lowering->module->diagnostics, node->location,
+                         "the intrinsic '%s' is not supported", name.bytes);
 }

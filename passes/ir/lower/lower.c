@@ -87,7 +87,10 @@ static void lower_constant_operands(Lowering *lowering, ValueRef value)
         const Node *constant = node_at(function, operand);
         if (constant->block || constant->op == OP_PARAMETER || (node->op == OP_SHUFFLE && i == 2))
             continue;
-        ValueRef vector = type_is_vector(constant->type) ? lower_vector_constant(lowering, constant, without_pointer(lowering, constant->type)) : NO_VALUE;
+        ValueRef vector = type_is_vector(constant->type)
+                              ? lower_vector_constant(lowering, constant,
+                                                      without_pointer(lowering, constant->type))
+                              : NO_VALUE;
         if (vector) {
             node_set_operand(function, node, i, vector);
         } else if (constant->operand_count) {

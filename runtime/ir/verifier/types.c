@@ -55,9 +55,10 @@ static bool can_reinterpret(TypeRef from, TypeRef to)
 {
     if (type_is_pointer(from))
         return type_lane(from) == type_lane(to) && type_lanes(from) <= 1 && type_lanes(to) <= 1;
-    /* Once legal, floats that do not fill a scalable register are cast to their containers. */
-    if (type_is_scalable(from) && have_same_lanes(from, to) && is_number(from) && is_number(to) &&
-        type_is_float(from) != type_is_float(to))
+    /* Legalised, the integers that match a scalable vector of floats may have wider lanes. */
+    if (type_is_scalable(from) && have_same_lanes(from, to) && is_number(to) &&
+        type_is_float(from) != type_is_float(to) &&
+        type_width(type_is_float(from) ? from : to) < type_width(type_is_float(from) ? to : from))
         return true;
     return is_number(from) && is_number(to) && total_bits(from) == total_bits(to) &&
            type_is_scalable(from) == type_is_scalable(to);
