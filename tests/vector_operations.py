@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 import toolchain
 from toolchain import Failure
 
-QUICK_TYPES = "3xi8,5xi32,6xfloat,8xi1,nx2xi16"
+QUICK_TYPES = "3xi8,6xfloat,nx2xi16"
 ALL_TYPES = QUICK_TYPES + (
-    ",1xi32,1xi64,2xi8,4xi8,8xi8,16xi8,24xi8,64xi8,2xi16,4xi16,7xi16,16xi16,64xi16,2xi32,3xi32,4xi32,32xi32"
+    ",5xi32,8xi1,1xi32,1xi64,2xi8,4xi8,8xi8,16xi8,24xi8,64xi8,2xi16,4xi16,7xi16,16xi16,64xi16,2xi32,3xi32,4xi32,32xi32"
     ",2xi64,3xi64,8xi64,2xi128,4xi24,8xi3,2xi1,3xi1,32xi1,2xfloat,4xfloat,2xdouble,3xdouble,4xhalf"
     ",nx1xi32,nx2xi64,nx4xi8,nx16xi8,nx4xi32,nx6xi32,nx8xi64,nx32xi16,nx2xi1,nx16xi1,nx32xi1"
     ",nx1xdouble,nx2xfloat,nx8xfloat,nx4xdouble,nx4xhalf,nx8xhalf")

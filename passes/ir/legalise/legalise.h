@@ -2,8 +2,9 @@
  *
  * Afterwards every value has a legal type, and only these nodes remain: operations and constants
  * that the subtarget covers; UNDEF, POISON, SYMBOL and SLOT; PHI, FREEZE, KNOWN_ZEXT and
- * KNOWN_SEXT; INCOMING, GET_REGISTER and SET_REGISTER; EXTRACT_VALUE of a node with several
- * results; lowered calls, returns and inline assembly; JUMP, BRANCH, JUMP_INDIRECT and UNREACHABLE.
+ * KNOWN_SEXT; intrinsics; INCOMING, GET_REGISTER and SET_REGISTER; EXTRACT_VALUE of a node with
+ * several results; lowered calls, returns and inline assembly; JUMP, BRANCH, JUMP_INDIRECT and
+ * UNREACHABLE.
  */
 #ifndef ISEL_PASSES_LEGALISE_H
 #define ISEL_PASSES_LEGALISE_H
