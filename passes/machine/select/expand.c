@@ -299,40 +299,6 @@ static bool try_access_from_scratch(Expander *expander, InstructionArray *out, O
     return try_access(expander, out, op, class_ref, &reg, near);
 }
 
-static bool try_plain_access(Expander *expander, InstructionArray *out, Opcode op,
-                             ClassRef class_ref, Register reg, SlotAddress address)
-{
-    return try_access(expander, out, op, class_ref, &reg, address) ||
-           try_access_from_scratch(expander, out, op, class_ref, reg, address);
-}
-
-/* Converts in a step of its own, so that the conversion and the address may use the same scratch
- * register. */
-static bool try_access_in_steps(Expander *expander, InstructionArray *out, Opcode op,
-                                ClassRef class_ref, Register reg, SlotAddress address)
-{
-    const Subtarget *subtarget = expander->machine->subtarget;
-    const TargetTables *tables = expander->machine->tables;
-    TypeRef held = class_type(tables, class_ref);
-    TypeRef type = class_spill_type(tables, class_ref);
-    ClassRef wide = subtarget_home_class(subtarget, type);
-    Range scratch = subtarget_setting(subtarget, SETTING_SCRATCH)->list;
-    for (uint32_t i = 0; held != type && i < scratch.count; i++) {
-        Register between = list_item(tables, scratch, i);
-        if (!class_has(subtarget, wide, between))
-            continue;
-        if (op == OP_LOAD)
-            return try_plain_access(expander, out, op, wide, between, address) &&
-                   try_node(expander, out,
-                            converted(expander, OP_TRUNC, leaf(expander, between, type), held),
-                            &reg);
-        return try_node(expander, out,
-                        converted(expander, OP_SEXT, leaf(expander, reg, held), type), &between) &&
-               try_plain_access(expander, out, op, wide, between, address);
-    }
-    return false;
-}
-
 static void access_one(Expander *expander, InstructionArray *out, Opcode op, ClassRef class_ref,
                        Register reg, SlotAddress address);
 
@@ -385,7 +351,6 @@ static void access_one(Expander *expander, InstructionArray *out, Opcode op, Cla
         address.offset.scalable += size.scalable;
     }
     if (!member && !try_access(expander, out, op, class_ref, &reg, address) &&
-        !try_access_in_steps(expander, out, op, class_ref, reg, address) &&
         !try_access_from_scratch(expander, out, op, class_ref, reg, address))
         fail(expander,
              string_format(expander->machine->arena, "%s %s on the stack", opcode_info[op].name,
