@@ -67,11 +67,17 @@ int main(void)
 
 #else
 
+static svint32_t sum(svint32_t left, svint32_t right)
+{
+    return svadd_x(svptrue_b8(), left, right);
+}
+
 svint32_t many_vectors(svint32_t v0, svint32_t v1, svint32_t v2, svint32_t v3, svint32_t v4,
                        svint32_t v5, svint32_t v6, svint32_t v7, svint32_t v8, int factor,
                        svint32_t v9)
 {
-    return v0 + v1 + v2 + v3 + v4 + v5 + v6 + v7 + v8 * factor - v9;
+    svint32_t first = sum(sum(sum(v0, v1), sum(v2, v3)), sum(sum(v4, v5), sum(v6, v7)));
+    return svsub_x(svptrue_b8(), svmla_x(svptrue_b8(), first, v8, factor), v9);
 }
 
 svbool_t many_predicates(svbool_t p0, svbool_t p1, svbool_t p2, svbool_t p3, svbool_t p4,
@@ -83,13 +89,13 @@ svbool_t many_predicates(svbool_t p0, svbool_t p1, svbool_t p2, svbool_t p3, svb
 svint32x3_t rotate_tuple(svint32x3_t first, svint32x4_t second, svint32x2_t too_many,
                          svint32_t last)
 {
-    return svcreate3(svget3(first, 1) + svget4(second, 3), svget3(first, 2) + svget2(too_many, 1),
-                     svget3(first, 0) + last);
+    return svcreate3(sum(svget3(first, 1), svget4(second, 3)),
+                     sum(svget3(first, 2), svget2(too_many, 1)), sum(svget3(first, 0), last));
 }
 
 svfloat64_t mixed(double scale, svfloat64_t vector, float offset)
 {
-    return vector * scale + (double)offset;
+    return svmad_x(svptrue_b8(), vector, svdup_f64(scale), offset);
 }
 
 __attribute__((noinline)) void clobber_all(void)
@@ -107,7 +113,7 @@ __attribute__((noinline)) void clobber_all(void)
 svint32_t calls_ordinary(svint32_t vector)
 {
     clobber_all();
-    return vector + 1;
+    return sum(vector, svdup_s32(1));
 }
 
 #endif

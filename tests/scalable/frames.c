@@ -20,7 +20,7 @@ enum { FAR = 70000, OVER_ALIGNED = 128 };
     fill(&tuple, 4 * svcntb(), 1);                                                   \
     fill(&predicate, svcntd(), 2);                                                   \
     fill(&vector, svcntb(), 3);                                                      \
-    svuint8_t spilled = vector + vector;                                             \
+    svuint8_t spilled = svadd_x(svptrue_b8(), vector, vector);                       \
     fill(other, other_size, 4);                                                      \
     CHECK(sum_of_ten(1, 2, 3, 4, 5, 6, 7, 8, 9, last) == 45 + last);                 \
     CHECK(is_filled(&tuple, 4 * svcntb(), 1) && is_filled(&predicate, svcntd(), 2)); \
@@ -36,14 +36,14 @@ FRAME_TEST(plain)
 {
     char small[3];
     CHECK_FRAME(small, sizeof small);
-    return kept + last;
+    return svadd_x(svptrue_b8(), kept, last);
 }
 
 FRAME_TEST(large)
 {
     char far[FAR];
     CHECK_FRAME(far, sizeof far);
-    return kept + last;
+    return svadd_x(svptrue_b8(), kept, last);
 }
 
 FRAME_TEST(dynamic)
@@ -53,14 +53,14 @@ FRAME_TEST(dynamic)
     fill(far, sizeof far, 5);
     CHECK_FRAME(varying, sizeof varying);
     CHECK(is_filled(far, sizeof far, 5));
-    return kept + last;
+    return svadd_x(svptrue_b8(), kept, last);
 }
 
 FRAME_TEST(realigned)
 {
     _Alignas(OVER_ALIGNED) char aligned[5];
     CHECK_FRAME(aligned, sizeof aligned);
-    return kept + last;
+    return svadd_x(svptrue_b8(), kept, last);
 }
 
 FRAME_TEST(dynamic_and_realigned)
@@ -70,7 +70,7 @@ FRAME_TEST(dynamic_and_realigned)
     fill(aligned, sizeof aligned, 5);
     CHECK_FRAME(varying, sizeof varying);
     CHECK(is_filled(aligned, sizeof aligned, 5));
-    return kept + last;
+    return svadd_x(svptrue_b8(), kept, last);
 }
 
 /* More than one instruction can add to the stack pointer. */
@@ -84,11 +84,12 @@ FRAME_TEST(many_vectors)
     CHECK_FRAME(small, sizeof small);
     for (int i = 0; i < 10; i++)
         CHECK(is_filled(tuples[i], 4 * svcntb(), 10 + i));
-    return kept + last;
+    return svadd_x(svptrue_b8(), kept, last);
 }
 
-#define RUN(name) \
-    CHECK(svmaxv(svptrue_b64(), name(lanes, 0, 0, 0, 0, 0, 0, 0, 0, 20) - lanes) == 20)
+#define RUN(name)               \
+    CHECK(svmaxv(svptrue_b64(), \
+                 svabd_x(svptrue_b8(), name(lanes, 0, 0, 0, 0, 0, 0, 0, 0, 20), lanes)) == 20)
 
 int main(void)
 {

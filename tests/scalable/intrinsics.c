@@ -22,6 +22,8 @@ static inline __attribute__((always_inline)) void *next_result(Results *results,
 #define PREDICATE(value) (*(svbool_t *)next_result(results, __LINE__) = (value))
 #define SCALAR(value) (*(__typeof__(value) *)next_result(results, __LINE__) = (value))
 
+#define MASKED(vector, bits) svand_x(svptrue_b8(), vector, bits)
+
 #define OPERANDS(Lane, Vector)                 \
     const Lane *p = input;                     \
     Vector a = svld1(svptrue_b8(), p);         \
@@ -59,22 +61,22 @@ static inline __attribute__((always_inline)) void *next_result(Results *results,
     SCALAR(svaddv(g, a));                \
     SCALAR(svminv(g, a))
 
-#define INTEGERS(Lane, Vector, Unsigned)                         \
-    {                                                            \
-        OPERANDS(Lane, Vector);                                  \
-        MOVES;                                                   \
-        ARITHMETIC;                                              \
-        VECTOR(svmulh_m(g, a, b));                               \
-        VECTOR(svqadd(a, b));                                    \
-        VECTOR(svqsub(a, 100));                                  \
-        VECTOR(svbic_m(g, a, b));                                \
-        VECTOR(svlsl_m(g, a, svreinterpret_##Unsigned(b & 67))); \
-        VECTOR(svclz_z(g, a));                                   \
-        VECTOR(svcnot_m(b, g, a & 1));                           \
-        VECTOR(svrbit_m(b, g, a));                               \
-        VECTOR(svtbl(a, svreinterpret_##Unsigned(b & 31)));      \
-        SCALAR(sveorv(g, a));                                    \
-        SCALAR(svandv(g, a));                                    \
+#define INTEGERS(Lane, Vector, Unsigned)                                \
+    {                                                                   \
+        OPERANDS(Lane, Vector);                                         \
+        MOVES;                                                          \
+        ARITHMETIC;                                                     \
+        VECTOR(svmulh_m(g, a, b));                                      \
+        VECTOR(svqadd(a, b));                                           \
+        VECTOR(svqsub(a, 100));                                         \
+        VECTOR(svbic_m(g, a, b));                                       \
+        VECTOR(svlsl_m(g, a, svreinterpret_##Unsigned(MASKED(b, 67)))); \
+        VECTOR(svclz_z(g, a));                                          \
+        VECTOR(svcnot_m(b, g, MASKED(a, 1)));                           \
+        VECTOR(svrbit_m(b, g, a));                                      \
+        VECTOR(svtbl(a, svreinterpret_##Unsigned(MASKED(b, 31))));      \
+        SCALAR(sveorv(g, a));                                           \
+        SCALAR(svandv(g, a));                                           \
     }
 
 #define FLOATS(Lane, Vector)          \
@@ -111,7 +113,7 @@ static void compute_others(Results *results, const void *input)
 {
     OPERANDS(int32_t, svint32_t);
     svbool_t h = svcmpgt(svptrue_b32(), b, a);
-    VECTOR(svdiv_m(g, a, b & 3));
+    VECTOR(svdiv_m(g, a, MASKED(b, 3)));
     VECTOR(svasrd_m(g, a, 3));
     VECTOR(svextb_m(b, g, a));
     VECTOR(svrevh_m(b, g, a));
@@ -122,9 +124,9 @@ static void compute_others(Results *results, const void *input)
     VECTOR(svqincw(a, 3));
     VECTOR(svcvt_f64_z(g, a));
     VECTOR(svld1sb_s32(g, input));
-    VECTOR(svld1_gather_index(g, p, a & 63));
-    VECTOR(svld1uh_gather_offset_u64(g, input, svreinterpret_s64(a) & 62));
-    svst1_scatter_index(g, (int32_t *)next_result(results, __LINE__), a & 3, b);
+    VECTOR(svld1_gather_index(g, p, MASKED(a, 63)));
+    VECTOR(svld1uh_gather_offset_u64(g, input, MASKED(svreinterpret_s64(a), 62)));
+    svst1_scatter_index(g, (int32_t *)next_result(results, __LINE__), MASKED(a, 3), b);
     PREDICATE(svbrka_z(g, h));
     PREDICATE(svnand_z(g, h, svrev_b32(g)));
     PREDICATE(svwhilele_b16(p[0] >> 28, p[1] >> 26));

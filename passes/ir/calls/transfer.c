@@ -126,9 +126,47 @@ static Memory memory_after(Builder *builder, Memory memory, Size offset)
                     .alignment = both & -both};
 }
 
-static Memory referent_at(Builder *builder, Memory copy, const Piece *piece, uint32_t member)
+/* A scalable mask lies in memory as its whole register, with its lanes spread evenly over it. */
+static TypeRef referent_type(const Convention *convention, TypeRef type)
 {
-    Size stride = layout_size(&builder->function->module->layout, piece->type);
+    ClassRef home = subtarget_home_class(convention->subtarget, type);
+    if (!home || !type_is_scalable(type) || type_lane(type) != TYPE_I1)
+        return type;
+    return MAXIMUM(type, class_type(convention->subtarget->tables, home));
+}
+
+static ValueRef spread_lanes(Builder *builder, ValueRef value, TypeRef wanted)
+{
+    for (TypeRef type = value_type(builder->function, value);
+         type_lanes(type) < type_lanes(wanted);) {
+        ValueRef halves[] = {build_binary(builder, OP_ZIP_LOWER, value, value),
+                             build_binary(builder, OP_ZIP_UPPER, value, value)};
+        type = type_vector(type_lane(type), 2 * type_lanes(type), true);
+        value = build_node(builder, OP_CONCAT_VECTORS, type, halves, COUNT_OF(halves));
+    }
+    return value;
+}
+
+static ValueRef gather_lanes(Builder *builder, ValueRef value, TypeRef wanted)
+{
+    Function *function = builder->function;
+    TypeRef index_type = layout_address_type(&function->module->layout);
+    for (TypeRef type = value_type(function, value); type_lanes(type) > type_lanes(wanted);) {
+        type = type_vector(type_lane(type), type_lanes(type) / 2, true);
+        ValueRef halves[2];
+        for (uint64_t i = 0; i < COUNT_OF(halves); i++) {
+            ValueRef operands[] = {value,
+                                   constant_bits(function, index_type, i * type_lanes(type))};
+            halves[i] = build_node(builder, OP_EXTRACT_VECTOR, type, operands, COUNT_OF(operands));
+        }
+        value = build_binary(builder, OP_UNZIP_EVEN, halves[0], halves[1]);
+    }
+    return value;
+}
+
+static Memory referent_at(Builder *builder, Memory copy, TypeRef type, uint32_t member)
+{
+    Size stride = layout_size(&builder->function->module->layout, type);
     return memory_after(builder, copy, (Size){stride.fixed * member, stride.scalable * member});
 }
 
@@ -144,10 +182,11 @@ void send_argument(Sender *sender, const Argument *argument, ValueRef value)
             send_piece(sender, piece, scalars[i++], extension_of(argument->attributes));
             continue;
         }
-        Memory copy =
-            new_local_for(convention, builder->function, piece->type, piece->referent_count);
+        TypeRef stored = referent_type(convention, piece->type);
+        Memory copy = new_local_for(convention, builder->function, stored, piece->referent_count);
         for (uint32_t member = 0; member < piece->referent_count; member++)
-            store_to(builder, scalars[i++], referent_at(builder, copy, piece, member));
+            store_to(builder, spread_lanes(builder, scalars[i++], stored),
+                     referent_at(builder, copy, stored, member));
         send_piece(sender, piece, copy.address, OP_ANYEXT);
     }
 }
@@ -165,10 +204,12 @@ ValueRef receive_argument(Builder *builder, const Assignment *assignment, const 
             scalars[i++] = value;
             continue;
         }
-        Memory copy = {.address = value, .alignment = argument_alignment(convention, piece->type)};
+        TypeRef stored = referent_type(convention, piece->type);
+        Memory copy = {.address = value, .alignment = argument_alignment(convention, stored)};
         for (uint32_t member = 0; member < piece->referent_count; member++)
-            scalars[i++] =
-                load_from(builder, piece->type, referent_at(builder, copy, piece, member));
+            scalars[i++] = gather_lanes(
+                builder, load_from(builder, stored, referent_at(builder, copy, stored, member)),
+                piece->type);
     }
     return join_from_pieces(builder, assignment, argument->pieces, type, scalars);
 }
