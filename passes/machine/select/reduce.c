@@ -402,6 +402,19 @@ static void run_actions(Reducer *reducer, const RuleInfo *rule, const Bound *bou
         results[i] = reduction.yields[list_item(tables, rule->results, i)];
 }
 
+/* An operand cannot name a part of a part. So a tuple's member that has parts of its own is copied
+ * out once, while the copy can still be free, and not at each use of one of them. */
+static Home outside_tuple(Reducer *reducer, Home home)
+{
+    const TargetTables *tables = reducer->matcher.tables;
+    if (!home.part || !tables->classes.items[virtual_class(reducer->machine, home.reg)].tuple_of)
+        return home;
+    Register sample = list_item(tables, tables->classes.items[home.class_ref].registers, 0);
+    return tables->registers.items[sample].own_part_count > 1
+               ? copy_into_class(reducer, home, home.class_ref)
+               : home;
+}
+
 void reduce_rule(Reducer *reducer, const RuleInfo *rule, const Bound *bound,
                  Home results[RESULT_LIMIT])
 {
@@ -409,7 +422,7 @@ void reduce_rule(Reducer *reducer, const RuleInfo *rule, const Bound *bound,
     Yield yields[RESULT_LIMIT] = {{0}};
     run_actions(reducer, rule, bound, yields);
     for (uint32_t i = 0; i < rule->results.count; i++)
-        results[i] = home_of_yield(reducer, yields[i]);
+        results[i] = outside_tuple(reducer, home_of_yield(reducer, yields[i]));
     reducer->stack.count = depth;
 }
 
