@@ -2,7 +2,7 @@
 #include "runtime/support/bits.h"
 #include "tdesc/checker.h"
 
-enum { PART_LIMIT = 256 };
+enum { PART_LIMIT = 256, NESTED_PARTS_MOST = 4 };
 
 typedef ARRAY(PartInfo) PartArray;
 
@@ -14,16 +14,21 @@ static uint32_t count_named(const PartArray *parts, PartRef name)
     return count;
 }
 
+static PartRef part_named(Checker *checker, const Term *name)
+{
+    if (!checker_find(checker, NAMES_OF_PARTS, name)) {
+        PartNameInfo row = {.name = expect_text(checker, name)};
+        checker_declare(checker, NAMES_OF_PARTS, name, ADD_ROW(checker, part_names, row));
+    }
+    return (PartRef)checker_find(checker, NAMES_OF_PARTS, name);
+}
+
 static void check_part(Checker *checker, const Term *term, PartArray *parts)
 {
     if (term->kind != TERM_BIND)
         CHECK_FAIL(checker, term, "a part is written 'NAME: REGISTER'");
     const Term *name = term->items[0];
-    if (!checker_find(checker, NAMES_OF_PARTS, name)) {
-        PartNameInfo row = {.name = expect_text(checker, name)};
-        checker_declare(checker, NAMES_OF_PARTS, name, ADD_ROW(checker, part_names, row));
-    }
-    PartInfo part = {.name = (PartRef)checker_find(checker, NAMES_OF_PARTS, name),
+    PartInfo part = {.name = part_named(checker, name),
                      .reg = (uint16_t)expect_declared(checker, NAMES_OF_REGISTERS, term->items[1])};
     if (count_named(parts, part.name))
         CHECK_FAIL(checker, name, "the register already has a part '%s'", name->text);
@@ -32,7 +37,22 @@ static void check_part(Checker *checker, const Term *term, PartArray *parts)
     ARRAY_PUSH(checker->scratch, parts, part);
 }
 
-static Range add_parts(Checker *checker, const PartArray *own)
+/* Names the halves of a part that has two, so that a machine operand can refer to it. */
+static void add_nested_parts(Checker *checker, const PartInfo *outer, Location location)
+{
+    const TableRows *rows = checker->rows;
+    const RegisterInfo *reg = &rows->registers.items[outer->reg];
+    for (uint32_t i = 0; reg->own_part_count == 2 && i < 2; i++) {
+        PartInfo nested = rows->parts.items[reg->parts.first + i];
+        const char *name =
+            string_format(checker->arena, "%s.%s", rows->part_names.items[outer->name].name,
+                          rows->part_names.items[nested.name].name);
+        nested.name = part_named(checker, term_text(checker->arena, TERM_NAME, location, name));
+        (void)ADD_ROW(checker, parts, nested);
+    }
+}
+
+static Range add_parts(Checker *checker, const PartArray *own, Location location)
 {
     TableRows *rows = checker->rows;
     Range range = {.first = rows->parts.count};
@@ -47,6 +67,10 @@ static Range add_parts(Checker *checker, const PartArray *own)
     ARRAY_EACH(PartInfo, part, &inherited) {
         if (count_named(&inherited, part->name) == 1 && !count_named(own, part->name))
             (void)ADD_ROW(checker, parts, *part);
+    }
+    ARRAY_EACH(PartInfo, part, own) {
+        if (own->count <= NESTED_PARTS_MOST)
+            add_nested_parts(checker, part, location);
     }
     range.count = rows->parts.count - range.first;
     return range;
@@ -67,7 +91,7 @@ void check_register(Checker *checker, const Statement *statement)
     }
 
     RegisterInfo reg = {.name = expect_text(checker, ARRAY_LAST(&statement->arguments)),
-                        .parts = add_parts(checker, &parts),
+                        .parts = add_parts(checker, &parts, statement->location),
                         .own_part_count = (uint16_t)parts.count};
     checker_declare(checker, NAMES_OF_REGISTERS, statement->arguments.items[0],
                     ADD_ROW(checker, registers, reg));

@@ -143,7 +143,8 @@ static void analyse_block(Reducer *reducer, BlockRef block)
 {
     EACH_NODE(value, reducer->function, block) {
         const Node *node = node_at(reducer->function, value);
-        if (opcode_is_single_access(node->op))
+        if (opcode_is_single_access(node->op) ||
+            (node->op >= OP_LOAD_FIELDS2 && node->op <= OP_STORE_FIELDS4))
             note_access(reducer, value);
         else if (node->op == OP_EQ || node->op == OP_NE)
             ARRAY_PUSH(reducer->analysis.scratch, &reducer->equalities, value);

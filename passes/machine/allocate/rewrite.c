@@ -92,14 +92,14 @@ static void add_stores(Rewriter *rewriter, const Interval *piece)
     const Reference *written = NULL;
     for (uint32_t i = 0; i < piece->reference_count; i++) {
         const Reference *reference = &piece->references[i];
-        written = reference->access & ACCESS_WRITE ? reference : written;
+        if (reference->access & ACCESS_WRITE &&
+            allocator->sites[reference->instruction].instruction->opcode != MACHINE_UNDEFINED)
+            written = reference;
         if (i + 1 < piece->reference_count && allocator->sites[reference[1].instruction].block ==
                                                   allocator->sites[reference->instruction].block)
             continue;
-        if (written &&
-            allocator->sites[written->instruction].instruction->opcode != MACHINE_UNDEFINED &&
-            segments_cover(&whole->segments,
-                           2 * reference->instruction + 1 + (written == reference)))
+        if (written && segments_cover(&whole->segments,
+                                      2 * reference->instruction + 1 + (written == reference)))
             insert_at(rewriter, 2 * written->instruction + 1,
                       slot_access(allocator, piece, MACHINE_SPILL));
         written = NULL;

@@ -271,12 +271,32 @@ static Yield yield_shared_instruction(Reducer *reducer, const Reduction *reducti
     return made;
 }
 
+/* The name that every register of the whole's class has for that part of its part, if any. */
+static PartRef nested_part(const Reducer *reducer, Home whole, PartRef inner)
+{
+    const TargetTables *tables = reducer->matcher.tables;
+    Range registers = tables->classes.items[virtual_class(reducer->machine, whole.reg)].registers;
+    PartRef name = NO_PART;
+    for (uint32_t i = 0; i < registers.count; i++) {
+        Register reg = list_item(tables, registers, i);
+        Register wanted = register_part(tables, register_part(tables, reg, whole.part), inner);
+        EACH_RECORD(PartInfo, part, tables->parts, tables->registers.items[reg].parts)
+            name = !name && part->reg == wanted ? part->name : name;
+        if (!name || register_part(tables, reg, name) != wanted)
+            return NO_PART;
+    }
+    return name;
+}
+
 static Yield yield_part(Reducer *reducer, const Reduction *reduction, const ActionInfo *action)
 {
     const TargetTables *tables = reducer->matcher.tables;
     uint32_t argument = list_item(tables, action->arguments, 0);
     Home whole = home_in_class(reducer, home_of_yield(reducer, reduction->yields[argument]),
                                reduction->actions[argument].class_ref);
+    PartRef nested = whole.part ? nested_part(reducer, whole, (PartRef)action->subject) : NO_PART;
+    if (nested)
+        return yield_home(reducer, (Home){whole.reg, nested, action->class_ref});
     if (whole.part)
         whole = copy_into_class(reducer, whole, whole.class_ref);
     if (!register_is_virtual(whole.reg))
@@ -402,19 +422,6 @@ static void run_actions(Reducer *reducer, const RuleInfo *rule, const Bound *bou
         results[i] = reduction.yields[list_item(tables, rule->results, i)];
 }
 
-/* An operand cannot name a part of a part. So a tuple's member that has parts of its own is copied
- * out once, while the copy can still be free, and not at each use of one of them. */
-static Home outside_tuple(Reducer *reducer, Home home)
-{
-    const TargetTables *tables = reducer->matcher.tables;
-    if (!home.part || !tables->classes.items[virtual_class(reducer->machine, home.reg)].tuple_of)
-        return home;
-    Register sample = list_item(tables, tables->classes.items[home.class_ref].registers, 0);
-    return tables->registers.items[sample].own_part_count > 1
-               ? copy_into_class(reducer, home, home.class_ref)
-               : home;
-}
-
 void reduce_rule(Reducer *reducer, const RuleInfo *rule, const Bound *bound,
                  Home results[RESULT_LIMIT])
 {
@@ -422,7 +429,7 @@ void reduce_rule(Reducer *reducer, const RuleInfo *rule, const Bound *bound,
     Yield yields[RESULT_LIMIT] = {{0}};
     run_actions(reducer, rule, bound, yields);
     for (uint32_t i = 0; i < rule->results.count; i++)
-        results[i] = outside_tuple(reducer, home_of_yield(reducer, yields[i]));
+        results[i] = home_of_yield(reducer, yields[i]);
     reducer->stack.count = depth;
 }
 
