@@ -49,7 +49,7 @@ def main(names):
     if SVE not in toolchain.available_configs():
         sys.exit(toolchain.SKIPPED)
     toolchain.run_cases(cases(path for path in sorted((toolchain.TESTS / "scalable").iterdir())
-                              if not names or path.stem in names))
+                              if path.suffix in (".c", ".ll") and (not names or path.stem in names)))
 
 
 if __name__ == "__main__":
