@@ -179,11 +179,14 @@ static void check_line(Declaration *declaration, const Statement *line)
         ARRAY_PUSH(checker->scratch, &declaration->intrinsics, expect_one_argument(checker, line));
     else if (statement_is(line, "steps") && info->form_of)
         info->stepping = STEPPING_AFTER;
-    else if (statement_is(line, "only_in_rules"))
+    else if (statement_is(line, "only_in_rules") ||
+             (statement_is(line, "replaces") && !info->form_of))
         declaration->is_only_in_rules = true;
     else if (statement_is(line, "aligned") && !info->form_of)
         declaration->is_aligned = true;
-    else if (!statement_is(line, "when") && (info->form_of || !check_issue_line(scope, line, info)))
+    else if (!statement_is(line, "when") &&
+             (info->form_of ||
+              !(check_issue_line(scope, line, info) || check_guard_line(scope, line, info))))
         fail_unknown_statement(checker, line, declaration->statement->keyword);
 }
 
@@ -394,6 +397,15 @@ static void add_intrinsic_rule(Declaration *declaration, uint32_t row, const Ter
                  compile_intrinsic(&declaration->meaning, call, type, MAXIMUM(count, 1)), false);
 }
 
+static bool is_one_line(const Checker *checker, Range syntax)
+{
+    EACH_RECORD(SyntaxPiece, piece, checker->rows->syntax, syntax) {
+        if (piece->text && strchr(piece->text, '\n'))
+            return false;
+    }
+    return syntax.count > 0;
+}
+
 static void check_declaration(Checker *checker, const Statement *statement, InstructionInfo info)
 {
     expect_arguments(checker, statement, 1, 2);
@@ -423,7 +435,13 @@ static void check_declaration(Checker *checker, const Statement *statement, Inst
     declaration.info.predicate = computation_finish_requirements(&conditions.predicate);
     declaration.info.condition = computation_finish_requirements(&conditions.condition);
     declaration.info.syntax = check_syntax(scope, ARRAY_LAST(&statement->arguments));
+    declaration.info.is_predicable &=
+        !declaration.info.guard && is_one_line(checker, declaration.info.syntax);
     uint32_t row = add_instruction(&declaration);
+    ARRAY_EACH(Statement *, line, &statement->body) {
+        if (statement_is(*line, "replaces"))
+            check_twin(scope, row, *line);
+    }
     if (is_pattern(&declaration))
         add_own_rule(&declaration, row, declaration.root, true);
     for (uint32_t i = 0; i < declaration.intrinsics.count; i++)
@@ -435,6 +453,7 @@ void check_instruction(Checker *checker, const Statement *statement)
     check_declaration(checker, statement,
                       (InstructionInfo){.cost = 1,
                                         .size = checker->instruction_size,
+                                        .is_predicable = checker->is_predicable,
                                         .unit = default_unit(checker, statement)});
 }
 

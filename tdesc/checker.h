@@ -45,6 +45,7 @@ typedef struct Checker {
     uint32_t resource_count;
     TypeRef address_type;
     uint16_t instruction_size;
+    bool is_predicable; /* the default for the instructions that follow */
 } Checker;
 
 #define CHECK_FAIL(checker, place, ...) \
@@ -120,6 +121,7 @@ void check_register(Checker *checker, const Statement *statement);
 void check_class(Checker *checker, const Statement *statement);
 void check_unit(Checker *checker, const Statement *statement);
 void check_default_unit(Checker *checker, const Statement *statement);
+void check_default_predicable(Checker *checker, const Statement *statement);
 void check_nonterminal(Checker *checker, const Statement *statement);
 void check_forms(Checker *checker, const Statement *statement);
 void check_instruction(Checker *checker, const Statement *statement);

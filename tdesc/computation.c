@@ -43,6 +43,11 @@ static void fold(const Computation *computation, ExpressionStep *step)
 /* So that a condition that is partly known shows as true or false. */
 static bool is_absorbed(const Computation *computation, const ExpressionStep *step, StepRef *result)
 {
+    if (step->op == OP_SELECT && computation->inputs == INPUTS_CONSTANTS &&
+        step->operands[1] == step->operands[2]) {
+        *result = step->operands[1];
+        return true;
+    }
     if ((step->op != OP_AND && step->op != OP_OR) || step->type != TYPE_I1)
         return false;
     for (uint32_t side = 0; side < 2; side++) {
@@ -236,12 +241,27 @@ uint32_t check_expression_of(Checker *checker, const Term *term, const char *var
     return computation_finish(&computation, compile_value(&computation, term, result));
 }
 
-/* Whether the leftmost name in a condition is a feature's, and so all are meant to be. */
+/* Terms are shared, so `passed` has those in which no operand was found. */
+static bool reads_operand(Scope *scope, const Term *term, Map *passed)
+{
+    if (term_is_text(term))
+        return scope_find(scope, term);
+    if (map_get(passed, (uintptr_t)term))
+        return false;
+    map_set(scope->checker->scratch, passed, (uintptr_t)term, 1);
+    for (uint32_t i = 0; i < term->count; i++) {
+        if (reads_operand(scope, term->items[i], passed))
+            return true;
+    }
+    return false;
+}
+
 static bool tests_features(Scope *scope, const Term *term)
 {
-    while (term->kind == TERM_CALL && term->count)
-        term = term->items[0];
-    return term_is_text(term) && !scope_find(scope, term);
+    const Term *leftmost = term;
+    while (leftmost->kind == TERM_CALL && leftmost->count)
+        leftmost = leftmost->items[0];
+    return term_is_text(leftmost) && !reads_operand(scope, term, &(Map){0});
 }
 
 static void take_condition(Conditions *conditions, const Term *term, Map *seen)

@@ -6,7 +6,7 @@
 typedef struct Pass {
     const char *keyword;
     void (*check)(Checker *, const Statement *);
-    bool joins_next; /* the two kinds are checked together, in the order written */
+    bool joins_next; /* it and the next kind are checked together, in the order written */
 } Pass;
 
 static const Pass passes[] = {
@@ -22,6 +22,7 @@ static const Pass passes[] = {
     {"operand", check_nonterminal, false},
     {"operand", check_forms, false},
     {"issue_as", check_default_unit, true},
+    {"predicable", check_default_predicable, true},
     {"instruction", check_instruction, false},
     {"rule", check_rule, false},
     {"expand", check_expansion, false},
@@ -89,11 +90,13 @@ static void check_declarations(Checker *checker, StatementArray declarations)
         attempt.statement = *statement;
         check_guarded(&attempt);
     }
-    for (const Pass *first = passes; first < passes + COUNT_OF(passes);
-         first += 1 + first->joins_next) {
+    for (const Pass *first = passes; first < passes + COUNT_OF(passes); first++) {
+        if (first > passes && first[-1].joins_next)
+            continue;
         ARRAY_EACH(Statement *, statement, &declarations) {
-            const Pass *pass =
-                first + (first->joins_next && !statement_is(*statement, first->keyword));
+            const Pass *pass = first;
+            while (pass->joins_next && !statement_is(*statement, pass->keyword))
+                pass++;
             attempt.statement = *statement;
             attempt.check = pass->check;
             if (statement_is(*statement, pass->keyword))

@@ -28,4 +28,8 @@ typedef struct Goal {
  * under different conditions. */
 void add_rule_with_right_side(Scope *scope, const Statement *statement, Rule rule, Goal goal);
 
+/* check_twins.c. `line` is a `replaces` of the instruction in `row`, whose operands are `scope`. */
+void check_twin(Scope *scope, uint32_t row, const Statement *line);
+bool check_guard_line(Scope *scope, const Statement *line, InstructionInfo *info);
+
 #endif

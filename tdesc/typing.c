@@ -69,8 +69,14 @@ static StepRef compile_name(Computation *computation, const Term *term, TypeRef 
     bool is_feature =
         !scope_find(scope, term) && checker_find(scope->checker, NAMES_OF_FEATURES, term);
     bool wants_feature = computation->inputs == INPUTS_FEATURES;
+    if (is_feature && computation->inputs == INPUTS_CONSTANTS && type == TYPE_I1) {
+        uint32_t feature = checker_find(scope->checker, NAMES_OF_FEATURES, term);
+        return computation_add(
+            computation,
+            (ExpressionStep){.op = (Opcode)STEP_FEATURE, .type = type, .value = feature});
+    }
     if (wants_feature ? scope_find(scope, term) != NULL : is_feature)
-        FAIL(computation, term, "features and operands can be combined only with '&&'");
+        FAIL(computation, term, "a feature can be only a truth value, in a condition");
     if (wants_feature)
         return add_parameter(computation, expect_declared(scope->checker, NAMES_OF_FEATURES, term),
                              type);

@@ -1,5 +1,5 @@
-"""Table regressions: each tests/selection/NAME.ll must select, for each target, what
-tests/selection/TARGET/NAME.txt says. With --refresh, writes those files instead. A first line such as
+"""Table regressions: each tests/selection/NAME.ll must select, for each instruction set, what
+tests/selection/CONFIG/NAME.txt says. With --refresh, writes those files instead. A first line such as
 `; targets: aarch64` narrows an input's targets."""
 
 import difflib
@@ -21,7 +21,7 @@ def select(config, source):
 
 
 def expected_path(config, source):
-    return FOLDER / config.target / f"{source.stem}.txt"
+    return FOLDER / config.name / f"{source.stem}.txt"
 
 
 def compare(_scratch, config, source):
@@ -44,7 +44,7 @@ def main(arguments):
     if arguments not in ([], ["--refresh"]):
         sys.exit(__doc__)
     toolchain.run_cases((f"{source.name} on {config.name}", refresh if arguments else compare, config, source)
-                        for config in toolchain.CONFIGS.values() if config.name == config.target
+                        for config in toolchain.CONFIGS.values() if config.name in (config.target, "thumb")
                         for source in sorted(FOLDER.glob("*.ll")) if is_for(source, config))
 
 

@@ -57,6 +57,11 @@ CONFIGS = {config.name: config for config in [
     Config("arm-nofpu", "arm", "armv7a-linux-gnueabi", "-mattr=+soft-float",
            "-marm -march=armv7-a -mfloat-abi=soft", "qemu-arm -cpu cortex-a9,vfp=off,neon=off",
            "arm-linux-gnueabi"),
+    Config("thumb", "arm", "thumbv7a-linux-gnueabihf", "-mcpu=cortex-a15 -mattr=+neon",
+           "-mthumb -mcpu=cortex-a15", "qemu-arm -cpu cortex-a15", "arm-linux-gnueabihf"),
+    # QEMU's user mode has no M profile, so this runs on a processor with all of its instructions.
+    Config("thumb-m4", "arm", "thumbv7em-none-eabihf", "-mcpu=cortex-m4", "-mcpu=cortex-m4",
+           "qemu-arm -cpu cortex-a15", "arm-linux-gnueabihf"),
     Config("hexagon", "hexagon", "hexagon-linux-musl", "-mcpu=hexagonv67", "-mv67 -G0",
            "qemu-hexagon"),
     Config("hvx", "hexagon", "hexagon-linux-musl", "-mcpu=hexagonv67 -mattr=+hvxv67,+hvx-length128b",

@@ -10,9 +10,11 @@
 #include "passes/ir/parallel_dsp.h"
 #include "passes/machine/allocate.h"
 #include "passes/machine/layout/layout.h"
+#include "passes/machine/predication.h"
 #include "passes/machine/schedule.h"
 #include "passes/machine/select.h"
 #include "passes/machine/stepping.h"
+#include "passes/machine/twins.h"
 #include "runtime/ir/verifier.h"
 
 static bool has_attribute(const FunctionJob *job, AttributeFlag flag)
@@ -162,6 +164,12 @@ static void run_step(FunctionJob *job)
         fold_increments(job->machine);
 }
 
+static void run_if_convert(FunctionJob *job)
+{
+    if (job->machine->optimise)
+        convert_ifs(job->machine, job->scratch);
+}
+
 static void run_layout(FunctionJob *job)
 {
     lay_out_blocks(job->machine, job->expander);
@@ -171,6 +179,12 @@ static void run_ranges(FunctionJob *job)
 {
     settle_ranges(job->machine, job->expander);
     aim_loop_starts(job->machine);
+}
+
+static void run_shorten(FunctionJob *job)
+{
+    if (job->machine->optimise)
+        shorten_instructions(job->machine, job->scratch);
 }
 
 static void run_schedule(FunctionJob *job)

@@ -50,6 +50,23 @@ void machine_operand_values(const MachineFunction *machine, const InstructionInf
     }
 }
 
+bool machine_writes(const MachineFunction *machine, const MachineInstruction *instruction,
+                    Register reg)
+{
+    const TargetTables *tables = machine->tables;
+    EACH_OPERAND(operand, instruction) {
+        if (operand->kind == MACHINE_REGISTER && operand->access & ACCESS_WRITE &&
+            registers_overlap(tables, operand->reg, reg))
+            return true;
+    }
+    Range clobbers = tables->instructions.items[instruction->instruction].clobbers;
+    for (uint32_t i = 0; i < clobbers.count; i++) {
+        if (registers_overlap(tables, list_item(tables, clobbers, i), reg))
+            return true;
+    }
+    return false;
+}
+
 uint32_t machine_first_exit(const MachineFunction *machine, const MachineBlock *block)
 {
     uint32_t first = block->instructions.count;

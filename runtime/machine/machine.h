@@ -83,7 +83,7 @@ typedef struct MachineInstruction {
     bool adds_constant : 1; /* all that it does is add `constant` to an address */
     uint16_t instruction;
     uint16_t operand_count;
-    uint16_t guard; /* 1 + the index of the operand without which it has no effect */
+    uint16_t guard; /* 1 + the index of a guard that was added to a predicable instruction */
     MachineOperand *operands;
     union {
         const Placement *placement; /* of a call, return or inline assembly */
@@ -179,6 +179,22 @@ static inline Opcode machine_effect(const MachineFunction *machine,
         return machine->tables->instructions.items[instruction->instruction].effect;
     return instruction->opcode == MACHINE_JUMP ? OP_JUMP : OP_NONE;
 }
+
+/* The form without which the instruction has no effect, or NULL. */
+static inline MachineOperand *machine_guard(const MachineFunction *machine,
+                                            const MachineInstruction *instruction)
+{
+    if (instruction->opcode != MACHINE_TARGET)
+        return NULL;
+    if (instruction->guard)
+        return &instruction->operands[instruction->guard - 1];
+    uint32_t own = machine->tables->instructions.items[instruction->instruction].guard;
+    return own ? machine_operand(instruction->operands, own - 1) : NULL;
+}
+
+/* Whether it writes or clobbers any of the register, leaving aside what a call does. */
+bool machine_writes(const MachineFunction *machine, const MachineInstruction *instruction,
+                    Register reg);
 
 /* The index of the first of the instructions that leave the block. */
 uint32_t machine_first_exit(const MachineFunction *machine, const MachineBlock *block);

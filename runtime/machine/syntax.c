@@ -180,8 +180,26 @@ static void put_syntax(const SyntaxWriter *writer, const InstructionInfo *info,
     }
 }
 
+/* The mnemonic, which begins at `start`, ends at a space or a dot. */
+static void insert_guard(const SyntaxWriter *writer, size_t start, MachineOperand *guard)
+{
+    Text *text = writer->text;
+    size_t end = start;
+    while (end < text->length && text->bytes[end] != ' ' && text->bytes[end] != '.')
+        end++;
+    String rest = {.bytes =
+                       arena_copy(writer->machine->arena, text->bytes + end, text->length - end),
+                   .length = text->length - end};
+    text->length = end;
+    put_form(writer, guard);
+    text_append(text, rest);
+}
+
 void syntax_put_instruction(const SyntaxWriter *writer, const MachineInstruction *instruction)
 {
+    size_t start = writer->text->length;
     put_syntax(writer, &writer->machine->tables->instructions.items[instruction->instruction],
                instruction->operands);
+    if (instruction->guard)
+        insert_guard(writer, start, machine_guard(writer->machine, instruction));
 }

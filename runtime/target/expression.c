@@ -64,6 +64,8 @@ uint64_t expression_evaluate(const TargetTables *tables, uint32_t expression,
             value = step->value;
         else if (step->op == OP_PARAMETER)
             value = variables[step->value];
+        else if (step->op == STEP_FEATURE)
+            value = tables->enabled_features[step->value];
         else
             value = evaluate_step(steps, step, values);
         values[i] = value;

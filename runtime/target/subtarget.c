@@ -192,9 +192,11 @@ Subtarget *subtarget_create(const TargetTables *tables, SubtargetRequest request
                          "these tables have layout version %u, and this isel reads version %d",
                          tables->layout_version, TABLE_LAYOUT_VERSION);
     Subtarget *subtarget = ARENA_NEW(arena, Subtarget, 1);
-    *subtarget = (Subtarget){.tables = tables,
+    TargetTables *own = arena_copy(arena, tables, sizeof *tables);
+    *subtarget = (Subtarget){.tables = own,
                              .arena = arena,
                              .features = ARENA_NEW(arena, uint64_t, tables->features.count)};
+    own->enabled_features = subtarget->features;
     apply_triple_and_cpu(subtarget, request);
     apply_mentions(subtarget, request);
     apply_predicates(subtarget);

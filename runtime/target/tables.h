@@ -43,6 +43,16 @@ typedef enum HoleFormat {
 /* When a form adds its constant to its register, if it does: before or after yielding that. */
 typedef enum Stepping { STEPPING_NONE, STEPPING_BEFORE, STEPPING_AFTER } Stepping;
 
+/* A step that reads the feature in its `value`, within a condition on constants. */
+enum { STEP_FEATURE = OP_INCOMING };
+
+typedef enum TwinStepKind {
+    TWIN_VARIABLE,    /* gives the twin's operand of that number */
+    TWIN_CONSTANT,    /* is `value` */
+    TWIN_FORM,        /* is that form, whose operands follow */
+    TWIN_INSTRUCTION, /* is the result of that instruction, just before, whose operands follow */
+} TwinStepKind;
+
 typedef enum PatternKind {
     PATTERN_OPERATION, /* its operands follow */
     PATTERN_CONSTANT,
@@ -124,6 +134,7 @@ typedef struct TargetTables {
     uint32_t layout_version;
     const char *name;
     uint32_t unit_count;
+    const uint64_t *enabled_features; /* 0 or 1 for each, in a subtarget's copy of this */
 #define RECORD(Type, table) \
     struct {                \
         const Type *items;  \

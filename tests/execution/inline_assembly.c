@@ -139,7 +139,7 @@ static void modifiers(void)
     int64_t negated;
     __asm__("sub %x0, %x1, %x2" : "=r"(negated) : "rZ"(INT64_C(0)), "rZ"(INT64_C(9)));
     CHECK(negated == -9);
-#elif defined(__ARM_FP)
+#elif defined(__ARM_FP) && (__ARM_FP & 8)
     double real;
     __asm__("vadd.f64 %P0, %P1, %P1" : "=w"(real) : "w"(HIDDEN(double, 1.5)));
     CHECK(real == 3.0);

@@ -1,5 +1,6 @@
 /* Writes a function: its instructions, packets, literals, inline assembly and jump tables. */
 #include "passes/machine/emit/emitter.h"
+#include "passes/machine/predication.h"
 #include "runtime/machine/assembly.h"
 #include "runtime/machine/syntax.h"
 #include "runtime/support/bits.h"
@@ -148,15 +149,48 @@ static void close_with_suffix(const FunctionWriter *writer, const MachineInstruc
     text_put_char(writer->out, '\n');
 }
 
+/* Announces the guarded instructions from `first` on that share a test; yields their end. */
+static const MachineInstruction *put_guard_block(const FunctionWriter *writer,
+                                                 const MachineInstruction *first,
+                                                 const MachineInstruction *end)
+{
+    const MachineFunction *machine = writer->machine;
+    const Subtarget *subtarget = machine->subtarget;
+    const MachineInstruction *next = first + 1;
+    MachineOperand *guard = machine_guard(machine, first);
+    if (!guard)
+        return next;
+    text_put_char(writer->out, '\t');
+    text_put(writer->out, subtarget_setting(subtarget, SETTING_GUARD_BLOCK)->text);
+    for (; next < end && guard_block_goes_on(machine, first, next); next++) {
+        bool is_same = machine_guard(machine, next)->form == guard->form;
+        const char *mark = subtarget_setting(subtarget, is_same ? SETTING_GUARD_BLOCK_SAME
+                                                                : SETTING_GUARD_BLOCK_ELSE)
+                               ->text;
+        if (!mark)
+            break;
+        text_put(writer->out, mark);
+    }
+    text_put_char(writer->out, ' ');
+    syntax_put_operand(&writer->syntax, guard);
+    text_put_char(writer->out, '\n');
+    return next;
+}
+
 static void put_instructions(const FunctionWriter *writer, const MachineBlock *block)
 {
     Text *out = writer->out;
     bool in_packet = false;
+    const MachineInstruction *unannounced =
+        machine_has_guard_blocks(writer->machine) ? block->instructions.items : NULL;
     ARRAY_EACH(MachineInstruction, instruction, &block->instructions) {
         bool joins = in_packet && instruction->joins_packet;
         if (in_packet && !joins)
             text_append(out, writer->packet_end);
         in_packet = joins;
+        if (instruction == unannounced)
+            unannounced = put_guard_block(writer, instruction,
+                                          block->instructions.items + block->instructions.count);
         if (instruction->opcode == MACHINE_INLINE_ASM) {
             put_inline_assembly(writer, instruction);
             continue;

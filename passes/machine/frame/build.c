@@ -29,9 +29,21 @@ static void put_instruction(Writer *writer, Range candidates, FrameOperands oper
         FRAME_FAIL(writer->frame, "no '%s' instruction of the target suits this frame", keyword);
 }
 
+static Register scratch_register(const Frame *frame)
+{
+    if (!frame->scratch)
+        FRAME_FAIL(frame, "this function needs a 'scratch', which the target's frame lacks");
+    return frame->scratch;
+}
+
 static void put_sum(Writer *writer, Register to, Register from, int64_t constant)
 {
-    if (constant)
+    const Frame *frame = writer->frame;
+    if (constant && to == frame->stack_pointer && from != to &&
+        frame_setting(frame, SETTING_ONLY_STEPS_STACK)->number) {
+        put_sum(writer, scratch_register(frame), from, constant);
+        put_sum(writer, to, frame->scratch, 0);
+    } else if (constant)
         expand_with_constant(writer->expander, &writer->out, OP_ADD, to, from, constant);
     else if (to != from)
         expand_copy(writer->expander, &writer->out, to, from);
@@ -41,13 +53,6 @@ static void move_stack(Writer *writer, int64_t from_depth, int64_t to_depth)
 {
     Register stack_pointer = writer->frame->stack_pointer;
     put_sum(writer, stack_pointer, stack_pointer, from_depth - to_depth);
-}
-
-static Register scratch_register(const Frame *frame)
-{
-    if (!frame->scratch)
-        FRAME_FAIL(frame, "this function needs a 'scratch', which the target's frame lacks");
-    return frame->scratch;
 }
 
 /* A mask might need a second scratch register; shifts never do. */

@@ -254,7 +254,8 @@ static bool is_short_exit(const MachineFunction *machine, const MachineBlock *bl
         if (instruction->opcode != MACHINE_TARGET)
             return false;
     }
-    return machine_effect(machine, &ARRAY_LAST(&block->instructions)) == OP_RETURN;
+    const MachineInstruction *last = &ARRAY_LAST(&block->instructions);
+    return machine_effect(machine, last) == OP_RETURN && !machine_guard(machine, last);
 }
 
 static void repeat_block(MachineFunction *machine, InstructionArray *out, const MachineBlock *block)

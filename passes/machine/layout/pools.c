@@ -106,8 +106,9 @@ static void pass_instruction(Pools *pools, MachineInstruction *instruction)
 
 static bool has_gap_after(const MachineFunction *machine, const InstructionArray *instructions)
 {
-    Opcode effect =
-        instructions->count ? machine_effect(machine, &ARRAY_LAST(instructions)) : OP_NONE;
+    if (!instructions->count || machine_guard(machine, &ARRAY_LAST(instructions)))
+        return false;
+    Opcode effect = machine_effect(machine, &ARRAY_LAST(instructions));
     return effect == OP_JUMP || effect == OP_JUMP_INDIRECT || effect == OP_RETURN ||
            effect == OP_TAIL_CALL;
 }

@@ -1,6 +1,7 @@
 /* Measures instructions, and lengthens the branches that might not reach. */
 #include "passes/machine/layout/ranges.h"
 
+#include "passes/machine/predication.h"
 #include "runtime/ir/module.h"
 #include "runtime/machine/assembly.h"
 #include "runtime/support/bits.h"
@@ -45,6 +46,8 @@ int64_t worst_size(const Ranges *ranges, const MachineInstruction *instruction)
     const InstructionInfo *instructions = machine->tables->instructions.items;
     const InstructionInfo *info = &instructions[instruction->instruction];
     int64_t size = info->size + (info->effect == OP_BRANCH ? 2 * ranges->jump_size : 0);
+    if (machine_guard(machine, instruction) && machine_has_guard_blocks(machine))
+        size += subtarget_setting(machine->subtarget, SETTING_INSTRUCTION_SIZE)->number;
     EACH_OPERAND(operand, instruction) {
         if (operand->kind == MACHINE_FORM)
             size += instructions[operand->form].size;
