@@ -2,6 +2,7 @@
  * one that its place needs; nothing converts by itself. */
 #include "tdesc/computation.h"
 
+#include "runtime/ir/verifier.h"
 #include "runtime/support/bits.h"
 
 #define FAIL(computation, place, ...) CHECK_FAIL((computation)->scope->checker, place, __VA_ARGS__)
@@ -94,53 +95,6 @@ static StepRef compile_name(Computation *computation, const Term *term, TypeRef 
     return read_variable(computation, variable);
 }
 
-static bool converts(Opcode op, TypeRef from, TypeRef to)
-{
-    bool integers = type_is_integer(from) && type_is_integer(to);
-    bool floats = type_is_float(from) && type_is_float(to);
-    /* Unpacked floats may be cast to and from the integers whose low bits they are. */
-    if (op == OP_BITCAST && type_is_scalable(from) && type_is_float(from) != type_is_float(to) &&
-        type_with_lane(from, type_lane(to)) == to)
-        return true;
-    if (op == OP_BITCAST)
-        return type_width(from) * MAXIMUM(type_lanes(from), 1) ==
-               type_width(to) * MAXIMUM(type_lanes(to), 1);
-    if (type_lanes(from) != type_lanes(to))
-        return false;
-    switch (op) {
-    case OP_TRUNC:
-    case OP_TRUNC_SSAT:
-    case OP_TRUNC_USAT:
-    case OP_TRUNC_SUSAT:
-        return integers && type_width(to) < type_width(from);
-    case OP_ZEXT:
-    case OP_SEXT:
-    case OP_ANYEXT:
-        return integers && type_width(to) > type_width(from);
-    case OP_FPTRUNC:
-        return floats && type_width(to) < type_width(from);
-    case OP_FPEXT:
-        return floats && type_width(to) > type_width(from);
-    case OP_SMUL_LONG:
-        return from == TYPE_I32 && to == TYPE_I64;
-    case OP_DUAL_ADD:
-    case OP_DUAL_SUB:
-        return from == TYPE_I32 && (to == TYPE_I32 || to == TYPE_I64);
-    case OP_SCMP:
-    case OP_UCMP:
-        return integers;
-    case OP_CONCAT:
-        return integers && type_width(to) == 2 * type_width(from);
-    case OP_FLOAT_OF_WORDS:
-        return type_is_integer(from) && type_is_float(to) && type_width(to) == 2 * type_width(from);
-    case OP_SITOFP:
-    case OP_UITOFP:
-        return type_is_integer(from) && type_is_float(to);
-    default:
-        return type_is_float(from) && type_is_integer(to);
-    }
-}
-
 /* The type of a conversion's operands where only its result's is known. */
 static TypeRef implied_source(Opcode op, TypeRef result)
 {
@@ -202,7 +156,7 @@ static void check_types(Computation *computation, const Term *call, const Expres
     if ((wants_float && !type_is_float(shared)) || (wants_integer && !type_is_integer(shared)))
         FAIL(computation, call, "'%s' works on %s, not on %s", call->text,
              wants_float ? "floats" : "integers", name_of(computation, shared));
-    if (shape == SHAPE_CONVERSION && !converts(step->op, shared, step->type))
+    if (shape == SHAPE_CONVERSION && !conversion_is_valid(step->op, shared, step->type))
         FAIL(computation, call, "'%s' cannot make %s from %s", call->text,
              name_of(computation, step->type), name_of(computation, shared));
     if (step->detail_type && (!type_is_integer(step->detail_type) ||

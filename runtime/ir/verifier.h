@@ -9,4 +9,7 @@
 void module_verify(Module *module, Arena *scratch);
 void function_verify(Function *function, Arena *scratch);
 
+/* For a SHAPE_CONVERSION operation. */
+bool conversion_is_valid(Opcode op, TypeRef from, TypeRef to);
+
 #endif

@@ -23,17 +23,17 @@ static _Alignas(8) int16_t second[LENGTH] = {-32768, -32768, -32768, 32767, 77, 
 #define DEFINE(T, name, sum)                                                                \
     NOINLINE T name##_##T(const int16_t *a, const int16_t *b, T c)                          \
     {                                                                                       \
-        return sum;                                                                         \
+        return (sum) ^ c;                                                                   \
     }                                                                                       \
     NOINLINE T aligned_##name##_##T(T c)                                                    \
     {                                                                                       \
         const int16_t *a = first;                                                           \
         const int16_t *b = second;                                                          \
-        return sum;                                                                         \
+        return (sum) ^ c;                                                                   \
     }                                                                                       \
     NOINLINE T slow_##name##_##T(const volatile int16_t *a, const volatile int16_t *b, T c) \
     {                                                                                       \
-        return sum;                                                                         \
+        return (sum) ^ c;                                                                   \
     }
 SUMS(DEFINE, uint32_t)
 SUMS(DEFINE, uint64_t)
@@ -42,7 +42,7 @@ SUMS(DEFINE, uint64_t)
     CHECK(name##_##T(first + i, second + i, -5) == slow_##name##_##T(first + i, second + i, -5)); \
     CHECK(aligned_##name##_##T(i) == slow_##name##_##T(first, second, i));
 
-NOINLINE uint32_t stores_between(int16_t *a, const int16_t *b, int16_t *other)
+NOINLINE uint32_t stores_between(const int16_t *a, const int16_t *b, int16_t *other)
 {
     uint32_t low = (uint32_t)(a[0] * b[0]);
     *other = 3;

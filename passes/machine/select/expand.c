@@ -1,7 +1,7 @@
 /* Each request becomes a few IR nodes whose leaves are physical registers, and goes through the
  * same matcher as the program did. So a description needs no special instructions for frames or
  * spills. */
-#include "passes/machine/expand.h"
+#include "passes/machine/select/expander.h"
 
 #include "passes/machine/select/snippet.h"
 #include "runtime/ir/module.h"
@@ -10,16 +10,7 @@
 
 #include <stdlib.h>
 
-struct Expander {
-    Reducer reducer;
-    MachineFunction *machine;
-    Function *function;
-    InstructionArray spare;
-    ValueRef jump;
-    Map leaves; /* by register and type */
-};
-
-static _Noreturn void fail(const Expander *expander, const char *what)
+_Noreturn void expander_fail(const Expander *expander, const char *what)
 {
     diagnostics_fail(expander->machine->arena->diagnostics, expander->reducer.location,
                      "the target '%s' has no way to %s with only its scratch registers",
@@ -90,8 +81,8 @@ static bool apply_rule(Expander *expander, InstructionArray *out, const RuleInfo
     return fits;
 }
 
-static bool try_node(Expander *expander, InstructionArray *out, ValueRef value,
-                     const Register *destinations)
+bool expander_try_node(Expander *expander, InstructionArray *out, ValueRef value,
+                       const Register *destinations)
 {
     Matcher *matcher = &expander->reducer.matcher;
     LabelRef ref = matcher_label(matcher, value);
@@ -179,9 +170,9 @@ void expand_copy(Expander *expander, InstructionArray *out, Register to, Registe
     }
     if (rule ? !apply_rule(expander, out, rule, bound, &to)
              : !copy_by_parts(expander, out, to, from))
-        fail(expander,
-             string_format(expander->machine->arena, "copy %s to %s",
-                           tables->registers.items[from].name, tables->registers.items[to].name));
+        expander_fail(expander, string_format(expander->machine->arena, "copy %s to %s",
+                                              tables->registers.items[from].name,
+                                              tables->registers.items[to].name));
 }
 
 void expand_jump(Expander *expander, InstructionArray *out, BlockRef target)
@@ -189,8 +180,8 @@ void expand_jump(Expander *expander, InstructionArray *out, BlockRef target)
     if (!expander->jump)
         expander->jump = node_create(expander->function, OP_JUMP, TYPE_VOID, NULL, 0);
     expander->reducer.target = target;
-    if (!try_node(expander, out, expander->jump, (Register[2]){0}))
-        fail(expander, "jump");
+    if (!expander_try_node(expander, out, expander->jump, (Register[2]){0}))
+        expander_fail(expander, "jump");
 }
 
 static ValueRef with_constant(Expander *expander, Opcode op, Register from, int64_t constant)
@@ -210,8 +201,8 @@ void expand_with_constant(Expander *expander, InstructionArray *out, Opcode op, 
     }
     if (op == OP_ADD && !constant)
         expand_copy(expander, out, to, from);
-    else if (!try_node(expander, out, with_constant(expander, op, from, constant), &to))
-        fail(expander, "compute an address");
+    else if (!expander_try_node(expander, out, with_constant(expander, op, from, constant), &to))
+        expander_fail(expander, "compute an address");
 }
 
 static ValueRef add_offset(Expander *expander, ValueRef base, int64_t offset, bool is_scalable)
@@ -230,13 +221,13 @@ static void add_scalable(Expander *expander, InstructionArray *out, Register to,
                          int64_t offset)
 {
     ValueRef base = leaf(expander, from, expander->machine->subtarget->address_type);
-    if (try_node(expander, out, add_offset(expander, base, offset, true), &to))
+    if (expander_try_node(expander, out, add_offset(expander, base, offset, true), &to))
         return;
     int64_t part = 1;
     while (part * 2 < llabs(offset))
         part *= 2;
     if (part == 1)
-        fail(expander, "compute a scalable address");
+        expander_fail(expander, "compute a scalable address");
     part = offset < 0 ? -part : part;
     add_scalable(expander, out, to, from, part);
     add_scalable(expander, out, to, to, offset - part);
@@ -285,7 +276,7 @@ static bool try_access(Expander *expander, InstructionArray *out, Opcode op, Cla
     if (tables->classes.items[class_ref].is_aligned)
         node_at(expander->function, value)->memory.alignment_log2 =
             (uint8_t)trailing_zeros(layout_alignment(&expander->function->module->layout, type));
-    return try_node(expander, out, value, registers);
+    return expander_try_node(expander, out, value, registers);
 }
 
 static bool try_access_from_scratch(Expander *expander, InstructionArray *out, Opcode op,
@@ -305,7 +296,8 @@ static void access_one(Expander *expander, InstructionArray *out, Opcode op, Cla
 static bool try_conversion(Expander *expander, InstructionArray *out, Opcode op, TypeRef type,
                            Register to, ValueRef from)
 {
-    return try_node(expander, out, node_create(expander->function, op, type, &from, 1), &to);
+    return expander_try_node(expander, out, node_create(expander->function, op, type, &from, 1),
+                             &to);
 }
 
 /* A mask goes by way of a scratch register, as the vector that its class names. */
@@ -337,7 +329,7 @@ static void access_one(Expander *expander, InstructionArray *out, Opcode op, Cla
     const TargetTables *tables = expander->machine->tables;
     if (tables->classes.items[class_ref].spill_type) {
         if (!try_mask_access(expander, out, op, class_ref, reg, address))
-            fail(expander, "keep a mask on the stack");
+            expander_fail(expander, "keep a mask on the stack");
         return;
     }
     ClassRef member = tables->classes.items[class_ref].tuple_of;
@@ -352,9 +344,10 @@ static void access_one(Expander *expander, InstructionArray *out, Opcode op, Cla
     }
     if (!member && !try_access(expander, out, op, class_ref, &reg, address) &&
         !try_access_from_scratch(expander, out, op, class_ref, reg, address))
-        fail(expander,
-             string_format(expander->machine->arena, "%s %s on the stack", opcode_info[op].name,
-                           expander->machine->tables->registers.items[reg].name));
+        expander_fail(expander,
+                      string_format(expander->machine->arena, "%s %s on the stack",
+                                    opcode_info[op].name,
+                                    expander->machine->tables->registers.items[reg].name));
 }
 
 static void access_two(Expander *expander, InstructionArray *out, Opcode op, ClassRef class_ref,
@@ -400,150 +393,4 @@ void expand_load_pair(Expander *expander, InstructionArray *out, ClassRef class_
                       const Register to[2], SlotAddress address)
 {
     access_two(expander, out, OP_LOAD, class_ref, to, address);
-}
-
-static void expand_constant(Expander *expander, InstructionArray *out, Register to, ValueRef value)
-{
-    expander->reducer.memory = (MemoryFacts){0};
-    const Function *function = expander->function;
-    const Node *node = node_at(function, value);
-    if (node->op != OP_SLOT && node->op != OP_ADD) {
-        if (!try_node(expander, out, value, &to))
-            fail(expander, "make a constant");
-        return;
-    }
-    uint64_t offset = node->op == OP_ADD ? operand_node(function, node, 1)->bits : 0;
-    SlotAddress address =
-        expander->machine
-            ->slot_addresses[(node->op == OP_ADD ? operand_node(function, node, 0) : node)->index];
-    address.offset.fixed =
-        sign_extend(offset + (uint64_t)address.offset.fixed, type_width(node->type));
-    expand_address(expander, out, to, address);
-}
-
-/* Adds the slot's offset to the constant beside it; or, if that would not fit, to its base. */
-static void resolve_slot(Expander *expander, InstructionArray *out, const InstructionInfo *info,
-                         MachineOperand *operands, uint32_t number, uint32_t *scratch_used)
-{
-    const MachineFunction *machine = expander->machine;
-    const OperandInfo *declared = &machine->tables->operands.items[info->operands.first + number];
-    MachineOperand *base = machine_operand(operands, number);
-    MachineOperand *offset = machine_operand(operands, declared->offset - 1U);
-    SlotAddress address = machine->slot_addresses[base->slot];
-    int64_t own_offset = offset->immediate;
-    offset->immediate = sign_extend((uint64_t)own_offset + (uint64_t)address.offset.fixed,
-                                    type_width(declared->type));
-    *base = register_operand(address.base, ACCESS_READ);
-    uint64_t values[OPERAND_LIMIT];
-    machine_operand_values(machine, info, operands, values);
-    if (!expression_evaluate(machine->tables, info->condition, values))
-        offset->immediate = own_offset;
-    else if (address.offset.scalable)
-        address.offset.fixed = 0;
-    else
-        return;
-    Range scratch = subtarget_setting(machine->subtarget, SETTING_SCRATCH)->list;
-    if (*scratch_used == scratch.count)
-        fail(expander, "reach a distant stack slot");
-    base->reg = list_item(machine->tables, scratch, (*scratch_used)++);
-    expand_address(expander, out, base->reg, address);
-}
-
-static void resolve_slots(Expander *expander, InstructionArray *out, uint32_t row,
-                          MachineOperand *operands, uint32_t *scratch_used)
-{
-    const InstructionInfo *info = &expander->machine->tables->instructions.items[row];
-    MachineOperand *operand = operands;
-    for (uint32_t i = 0; i < info->operands.count; i++, operand += 1 + operand->span) {
-        if (operand->kind == MACHINE_SLOT)
-            resolve_slot(expander, out, info, operands, i, scratch_used);
-        else if (operand->kind == MACHINE_FORM && operand->form)
-            resolve_slots(expander, out, operand->form, operand + 1, scratch_used);
-    }
-}
-
-static void expand_instruction(Expander *expander, InstructionArray *out,
-                               const MachineInstruction *instruction)
-{
-    const MachineFunction *machine = expander->machine;
-    const MachineOperand *operands = instruction->operands;
-    uint32_t scratch_used = 0;
-    if (instruction->location)
-        expander->reducer.location = instruction->location;
-    switch ((MachineOpcode)instruction->opcode) {
-    case MACHINE_ENTRY:
-    case MACHINE_UNDEFINED:
-        break;
-    case MACHINE_COPY:
-        expand_copy(expander, out, operands[0].reg, operands[1].reg);
-        break;
-    case MACHINE_CONSTANT:
-        expand_constant(expander, out, operands[0].reg, instruction->constant);
-        break;
-    case MACHINE_SPILL:
-        expand_store(expander, out, instruction->spilled_class, operands[0].reg,
-                     machine->slot_addresses[operands[1].slot]);
-        break;
-    case MACHINE_RELOAD:
-        expand_load(expander, out, instruction->spilled_class, operands[0].reg,
-                    machine->slot_addresses[operands[1].slot]);
-        break;
-    default:
-        if (instruction->opcode == MACHINE_TARGET)
-            resolve_slots(expander, out, instruction->instruction, instruction->operands,
-                          &scratch_used);
-        ARRAY_PUSH(machine->arena, out, *instruction);
-    }
-}
-
-/* The instruction that may stand for a copy, because the next one is tied to what it writes. */
-static uint16_t prefix_for(const MachineFunction *machine, const MachineInstruction *copy,
-                           const MachineInstruction *next)
-{
-    const TargetTables *tables = machine->tables;
-    if (copy->opcode != MACHINE_COPY || next->opcode != MACHINE_TARGET)
-        return 0;
-    uint16_t prefix = tables->instructions.items[next->instruction].prefix;
-    Register to = copy->operands[0].reg;
-    Register from = copy->operands[1].reg;
-    if (!prefix || to == from || next->operands->reg != to)
-        return 0;
-    const OperandInfo *declared =
-        &tables->operands.items[tables->instructions.items[prefix].operands.first];
-    uint32_t reads = 0;
-    EACH_OPERAND(operand, next)
-        reads += operand->kind == MACHINE_REGISTER && operand->access & ACCESS_READ &&
-                 registers_overlap(tables, operand->reg, to);
-    bool fits = class_has(machine->subtarget, declared[0].source, to) &&
-                class_has(machine->subtarget, declared[1].source, from);
-    return fits && reads == 1 ? prefix : 0;
-}
-
-static void choose_prefixes(const MachineFunction *machine, InstructionArray *instructions)
-{
-    for (uint32_t i = 1; i < instructions->count; i++) {
-        MachineInstruction *copy = &instructions->items[i - 1];
-        uint16_t prefix = prefix_for(machine, copy, copy + 1);
-        if (prefix) {
-            copy->opcode = MACHINE_TARGET;
-            copy->instruction = prefix;
-        }
-    }
-}
-
-void expand_pseudo_instructions(Expander *expander)
-{
-    MachineFunction *machine = expander->machine;
-    InstructionArray out = {0};
-    ARRAY_EACH(BlockRef, ref, &machine->order) {
-        InstructionArray *own = &machine_block(machine, *ref)->instructions;
-        out.count = 0;
-        choose_prefixes(machine, own);
-        ARRAY_EACH(MachineInstruction, instruction, own)
-            expand_instruction(expander, &out, instruction);
-        own->count = 0;
-        ARRAY_RESERVE(machine->arena, own, out.count);
-        for (uint32_t i = 0; i < out.count; i++)
-            own->items[own->count++] = out.items[i];
-    }
 }

@@ -1,6 +1,7 @@
 /* Whether each node's operands and result have types that its operation allows. */
 #include "runtime/ir/builder.h"
 #include "runtime/ir/printer.h"
+#include "runtime/ir/verifier.h"
 #include "runtime/ir/verifier/state.h"
 
 enum { LISTED_OPERAND_LIMIT = 8 };
@@ -64,7 +65,7 @@ static bool can_reinterpret(TypeRef from, TypeRef to)
            type_is_scalable(from) == type_is_scalable(to);
 }
 
-static bool can_convert(Opcode op, TypeRef from, TypeRef to)
+bool conversion_is_valid(Opcode op, TypeRef from, TypeRef to)
 {
     if (op == OP_BITCAST)
         return from == to || can_reinterpret(from, to);
@@ -352,7 +353,8 @@ static bool is_valid(Verifier *verifier, const Node *node)
         return type_is_float(first) && is_mask_for(type, first) &&
                operands_have_type(verifier, node, 1, first);
     case SHAPE_CONVERSION:
-        return can_convert(node->op, first, type) && operands_have_type(verifier, node, 1, first);
+        return conversion_is_valid(node->op, first, type) &&
+               operands_have_type(verifier, node, 1, first);
     case SHAPE_PAIR:
         return type_is_integer(first) && operands_have_type(verifier, node, 1, first) &&
                is_pair_of(verifier, type, first);
