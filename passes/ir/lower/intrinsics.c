@@ -48,46 +48,69 @@ static TypeRef library_type(TypeRef type)
     return type_width(type) < type_width(TYPE_F32) ? TYPE_F32 : type;
 }
 
-/* Calls `name(x, &second)`, from a list for float, double and fp128, and loads `second`. */
-static ValueRef call_with_output(IntrinsicCall *call, const char *const *names, TypeRef output_type,
-                                 ValueRef *output)
+/* Calls `name(x, &second)`, from a list for float, double and fp128, and makes `results` what it
+ * returns and `second`, which is a C `int` or a float like `x`. */
+static void call_with_output(IntrinsicCall *call, const char *const *names, ValueRef operand,
+                             ValueRef *results)
 {
     Lowering *lowering = call->lowering;
     Builder *builder = &call->builder;
-    TypeRef type = library_type(argument_type(call, 0));
+    TypeRef first = type_lane(argument_type(call, 0));
+    TypeRef second = type_lane(second_result_type(call));
+    TypeRef type = library_type(first);
+    TypeRef output_type = type_is_float(second) ? type : c_int_type(lowering->address_type);
     uint32_t size = type_width(output_type) / CHAR_BIT;
     StackSlot slot = {.kind = SLOT_LOCAL, .alignment = size, .size = {.fixed = size}};
-    ValueRef arguments[] = {build_conversion(builder, OP_FPEXT, argument(call, 0), type),
+    ValueRef arguments[] = {build_conversion(builder, OP_FPEXT, operand, type),
                             constant_slot(lowering->function, lowering->address_type,
                                           slot_create(lowering->function, slot))};
     const char *name = names[type == TYPE_F32 ? 0 : 1 + (type == TYPE_F128)];
     ValueRef result = build_call_by_name(builder, name, lowering->address_type, type, arguments, 2);
-    *output = build_load(builder, output_type, arguments[1], size);
-    return build_conversion(builder, OP_FPTRUNC, result, argument_type(call, 0));
+    ValueRef output = build_load(builder, output_type, arguments[1], size);
+    results[0] = build_conversion(builder, OP_FPTRUNC, result, first);
+    results[1] = type_is_float(second) ? build_conversion(builder, OP_FPTRUNC, output, second)
+                                       : compute_resize(builder, OP_SEXT, output, second);
+}
+
+static bool call_for_each_lane(IntrinsicCall *call, const char *const *names)
+{
+    Lowering *lowering = call->lowering;
+    Builder *builder = &call->builder;
+    TypeRef type = argument_type(call, 0);
+    TypeRef second = second_result_type(call);
+    uint32_t count = type_lanes(type);
+    ValueRef results[2];
+    if (type_is_scalable(type) || second != type_with_lane(type, type_lane(second)))
+        return false;
+    if (!count) {
+        call_with_output(call, names, argument(call, 0), results);
+        return yield_pair(call, results[0], results[1]);
+    }
+    ValueRef *lanes = ARENA_NEW(lowering->scratch, ValueRef, 2 * (size_t)count);
+    for (uint32_t i = 0; i < count; i++) {
+        ValueRef operands[] = {argument(call, 0),
+                               constant_bits(lowering->function, lowering->address_type, i)};
+        call_with_output(call, names,
+                         build_node(builder, OP_EXTRACT_LANE, type_lane(type), operands, 2),
+                         results);
+        lanes[i] = results[0];
+        lanes[count + i] = results[1];
+    }
+    results[0] = build_node(builder, OP_COMPOSE, type, lanes, count);
+    return yield_pair(call, results[0],
+                      build_node(builder, OP_COMPOSE, second, lanes + count, count));
 }
 
 static bool lower_frexp(IntrinsicCall *call)
 {
     static const char *const names[] = {"frexpf", "frexp", "frexpf128"};
-    TypeRef exponent_type = second_result_type(call);
-    if (!type_is_integer(exponent_type) || type_is_vector(exponent_type))
-        return false;
-    ValueRef exponent = NO_VALUE;
-    ValueRef fraction =
-        call_with_output(call, names, c_int_type(call->lowering->address_type), &exponent);
-    return yield_pair(call, fraction,
-                      compute_resize(&call->builder, OP_SEXT, exponent, exponent_type));
+    return type_is_integer(second_result_type(call)) && call_for_each_lane(call, names);
 }
 
 static bool lower_modf(IntrinsicCall *call)
 {
     static const char *const names[] = {"modff", "modf", "modff128"};
-    TypeRef type = argument_type(call, 0);
-    if (second_result_type(call) != type || type_is_vector(type))
-        return false;
-    ValueRef integral = NO_VALUE;
-    ValueRef fraction = call_with_output(call, names, library_type(type), &integral);
-    return yield_pair(call, fraction, build_conversion(&call->builder, OP_FPTRUNC, integral, type));
+    return second_result_type(call) == argument_type(call, 0) && call_for_each_lane(call, names);
 }
 
 static bool lower_sincos(IntrinsicCall *call)
