@@ -3,7 +3,7 @@
 #include "passes/ir/calls/assignment.h"
 #include "passes/ir/compute.h"
 
-enum { WIDEST_LANE = 64, WIDENING_LIMIT = 8 };
+enum { WIDEST_LANE = 64, WIDENING_LIMIT = 8, SCALABLE_WIDENING_LIMIT = 16 };
 
 static TypeRef with_lanes(TypeRef type, unsigned lanes)
 {
@@ -27,7 +27,8 @@ static TypeRef single_piece(const Convention *convention, TypeRef type)
             travels_whole(convention, promoted))
             return promoted;
     }
-    for (unsigned more = 2; more <= MINIMUM(lanes * WIDENING_LIMIT, TYPE_LANE_LIMIT); more *= 2)
+    unsigned limit = type_is_scalable(type) ? SCALABLE_WIDENING_LIMIT : WIDENING_LIMIT;
+    for (unsigned more = 2; more <= MINIMUM(lanes * limit, TYPE_LANE_LIMIT); more *= 2)
         if (more > lanes && travels_whole(convention, with_lanes(type, more)))
             return with_lanes(type, more);
     return TYPE_VOID;
