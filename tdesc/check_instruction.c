@@ -15,6 +15,7 @@ typedef struct Declaration {
     bool is_only_in_rules;
     bool is_aligned;
     TermArray intrinsics;
+    Meaning kept;
 } Declaration;
 
 static bool is_opaque(const Term *term)
@@ -88,6 +89,20 @@ static TypeRef type_of_target(Declaration *declaration, const Term *target, cons
     return type;
 }
 
+static void keep_outcome(Declaration *declaration, const Term *value, uint32_t result_count)
+{
+    Meaning *kept = &declaration->kept;
+    Outcome outcome = {.result_count = (uint8_t)result_count};
+    ARRAY_EACH(Outcome, earlier, &kept->outcomes)
+        outcome.first_result += earlier->result_count;
+    if (!is_opaque(value)) {
+        StepArray steps = computation_extract(&declaration->meaning, declaration->root);
+        outcome.steps = steps.items;
+        outcome.step_count = steps.count;
+    }
+    ARRAY_PUSH(declaration->scope.checker->arena, &kept->outcomes, outcome);
+}
+
 static void check_assignment(Declaration *declaration, const Term *target, const Term *value)
 {
     TypeRef type = type_of_target(declaration, target, value);
@@ -98,6 +113,7 @@ static void check_assignment(Declaration *declaration, const Term *target, const
     else
         declaration->root = compile_value(&declaration->meaning, value, type);
     declaration->root_count++;
+    keep_outcome(declaration, value, target->kind == TERM_LIST ? target->count : 1);
 }
 
 static void check_effect(Declaration *declaration, const Statement *statement)
@@ -109,6 +125,7 @@ static void check_effect(Declaration *declaration, const Statement *statement)
     declaration->root_count++;
     if (is_opaque(effect)) {
         check_opaque(declaration, effect);
+        keep_outcome(declaration, effect, 0);
         return;
     }
     declaration->root = compile_root(&declaration->meaning, effect, TYPE_VOID);
@@ -116,6 +133,7 @@ static void check_effect(Declaration *declaration, const Statement *statement)
     if (root->type)
         CHECK_FAIL(checker, effect, "this has no effect; assign it to a result");
     declaration->info.effect = root->op;
+    keep_outcome(declaration, effect, 0);
 }
 
 static Variable *expect_result(Scope *scope, const Term *name)
@@ -279,6 +297,11 @@ static uint32_t add_instruction(Declaration *declaration)
     declaration->known.operands =
         arena_copy(checker->arena, scope->variables, scope->count * sizeof(Variable));
     ARRAY_PUSH(checker->arena, &checker->instructions, declaration->known);
+    declaration->kept.location = statement->location;
+    declaration->kept.member = statement->member;
+    declaration->kept.operands = declaration->known.operands;
+    declaration->kept.is_aligned = declaration->is_aligned;
+    ARRAY_PUSH(checker->arena, &checker->description->meanings, declaration->kept);
     uint32_t row = ADD_ROW(checker, instructions, declaration->info);
     if (declaration->info.is_identity)
         ARRAY_PUSH(checker->arena, &checker->identity_forms, row);

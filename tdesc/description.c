@@ -112,6 +112,7 @@ static void start_checker(Checker *checker)
 #define END_RECORD(Type)
 #include "runtime/target/tables.def"
     ARRAY_PUSH(checker->arena, &checker->instructions, (Instruction){0});
+    ARRAY_PUSH(checker->arena, &checker->description->meanings, (Meaning){0});
     for (Opcode op = 0; op < OPCODE_COUNT; op++) {
         if (*opcode_info[op].name)
             checker_declare(checker, NAMES_OF_OPERATIONS,

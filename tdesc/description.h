@@ -35,6 +35,23 @@ typedef struct Rule {
     RuleInfo info; /* all but `origin` and `pattern` */
 } Rule;
 
+/* One statement of a meaning: an assignment or an effect. */
+typedef struct Outcome {
+    const ExpressionStep *steps; /* over the operands, ending with its value; NULL if opaque */
+    uint32_t step_count;
+    uint8_t first_result; /* the operand that it assigns, and those after it if it has several; */
+    uint8_t result_count; /* 0 for an effect, and 1 for a form's value, which is no operand */
+} Outcome;
+
+/* What an instruction or form does. Its outcomes all read the operands as they were before it. */
+typedef struct Meaning {
+    Location location;
+    const struct Member *member;
+    const Variable *operands;
+    ARRAY(Outcome) outcomes;
+    bool is_aligned;
+} Meaning;
+
 /* Must not move once read. */
 typedef struct Description {
     Arena arena;
@@ -44,6 +61,7 @@ typedef struct Description {
     uint32_t unit_count;
     TableRows rows;
     ARRAY(Rule) rules;
+    ARRAY(Meaning) meanings;   /* parallel to the rows of `instructions` */
     ARRAY(const char *) files; /* every one that was read */
 } Description;
 

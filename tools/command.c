@@ -42,7 +42,8 @@ static void put_option_help(Text *text, const CommandOption *option)
     size_t start = text->length;
     text_format(text, "  -%s", option->name);
     if (option->value_name)
-        text_format(text, "%s%s", option->name[1] ? "=" : " ", option->value_name);
+        text_format(text, option->is_value_optional ? "[%s%s]" : "%s%s",
+                    option->name[1] ? "=" : " ", option->value_name);
     do
         text_put_char(text, ' ');
     while (text->length - start < HELP_COLUMN);
@@ -80,7 +81,9 @@ static struct option *list_long_options(Command *command)
     for (size_t index = 0; index < command->option_count; index++) {
         const CommandOption *option = &command->options[index];
         *next++ = (struct option){.name = option->name,
-                                  .has_arg = option->flag ? optional_argument : required_argument,
+                                  .has_arg = option->flag || option->is_value_optional
+                                                 ? optional_argument
+                                                 : required_argument,
                                   .val = FIRST_OPTION_CODE + (int)index};
     }
     return list;
@@ -115,7 +118,7 @@ static void store_option(Command *command, const CommandOption *option, const ch
     if (option->values) {
         ARRAY_PUSH(&command->arena, option->values, value);
     } else if (option->value) {
-        *option->value = value;
+        *option->value = value ? value : "";
     } else {
         *option->flag = !value || strcmp(value, "true") == 0 || strcmp(value, "1") == 0;
         if (!*option->flag && strcmp(value, "false") != 0 && strcmp(value, "0") != 0)

@@ -14,7 +14,8 @@ typedef struct CommandOption {
     const char *name;
     const char *value_name; /* for the help; NULL for a flag */
     const char *help;
-    const char *choices; /* for the help, or NULL */
+    const char *choices;    /* for the help, or NULL */
+    bool is_value_optional; /* it is then "" unless it follows `=` */
     bool *flag;
     const char **value; /* the last one given */
     WordArray *values;  /* every one given */

@@ -19,6 +19,8 @@ typedef struct Pipeline {
     ARRAY(Symbol *) functions;
     Arena function_arena;
     Arena scratch;
+    Text explanation; /* since it was last reported */
+    bool has_explained;
     double seconds[STAGE_COUNT];
     double last_reading;
 } Pipeline;
@@ -66,9 +68,17 @@ static void print_after(Pipeline *pipeline, StageKey key, const FunctionJob *job
     pipeline->settings->report(text_string(&text));
 }
 
+static void report_explanation(Pipeline *pipeline)
+{
+    if (pipeline->explanation.length)
+        pipeline->settings->report(text_string(&pipeline->explanation));
+    pipeline->explanation.length = 0;
+}
+
 static void finish_stage(Pipeline *pipeline, StageKey key, const FunctionJob *job)
 {
     print_after(pipeline, key, job);
+    report_explanation(pipeline);
     arena_reset(&pipeline->scratch);
     charge_time(pipeline, key);
 }
@@ -116,8 +126,27 @@ static void load_module(Pipeline *pipeline)
     finish_stage(pipeline, STAGE_VERIFY, NULL);
 }
 
+static bool is_explained(const Pipeline *pipeline, const Symbol *symbol)
+{
+    const char *wanted = pipeline->settings->explained;
+    return wanted && (!*wanted || !strcmp(wanted, module_string(&pipeline->module, symbol->name)));
+}
+
+static void check_explained_name(Pipeline *pipeline)
+{
+    const char *wanted = pipeline->settings->explained;
+    if (wanted && *wanted && !pipeline->has_explained)
+        diagnostics_fail(pipeline->module.diagnostics, pipeline->source.start,
+                         "there is no function '%s' to explain", wanted);
+}
+
 static FunctionJob start_job(Pipeline *pipeline, const Symbol *symbol)
 {
+    if (is_explained(pipeline, symbol)) {
+        pipeline->has_explained = true;
+        pipeline->explanation.arena = &pipeline->module.arena;
+        symbol->body->explanation = &pipeline->explanation;
+    }
     return (FunctionJob){.function = symbol->body,
                          .options = &pipeline->settings->options,
                          .scratch = &pipeline->scratch};
@@ -149,6 +178,7 @@ static void compile_module(void *argument)
     ARRAY_EACH(Symbol *, symbol, &pipeline->functions)
         if ((*symbol)->linkage != LINKAGE_AVAILABLE_EXTERNALLY)
             compile_function(pipeline, *symbol, emitter);
+    check_explained_name(pipeline);
     emit_file_end(emitter);
     charge_time(pipeline, STAGE_EMIT);
     report_times(pipeline);
@@ -178,6 +208,7 @@ static void transform_module(void *argument)
     }
     ARRAY_EACH(Symbol *, symbol, &pipeline->functions)
         transform_function(pipeline, *symbol);
+    check_explained_name(pipeline);
     module_print(module, pipeline->out, &pipeline->scratch);
     charge_time(pipeline, STAGE_EMIT);
     report_times(pipeline);

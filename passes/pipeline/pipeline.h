@@ -11,7 +11,8 @@ typedef struct PipelineSettings {
     Options options;
     bool print_after[STAGE_COUNT];
     bool time_stages;
-    void (*report)(String text); /* takes what those two ask for */
+    const char *explained;       /* a function's name, "" for all, or NULL */
+    void (*report)(String text); /* takes what those three ask for */
 } PipelineSettings;
 
 /* Each reads and verifies the source, and appends its result to `out`, or fails. */

@@ -181,6 +181,7 @@ typedef struct Function {
     ARRAY(StackSlot) slots;
     FrameNeeds frame;
     Map constants;
+    Text *explanation; /* NULL unless -explain asks about this function */
 } Function;
 
 /* With no blocks. If `symbol` is given, with a PARAMETER for each that its type has. */

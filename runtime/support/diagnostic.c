@@ -149,19 +149,31 @@ static const Source *source_holding(const Diagnostics *diagnostics, Location loc
     return NULL;
 }
 
+/* Counts from the last place asked for, so that asking in order takes linear time. */
 SourcePosition diagnostics_position(Diagnostics *diagnostics, Location location)
 {
     const Source *source = source_holding(diagnostics, location);
     if (!source)
         return (SourcePosition){.name = ""};
+    if (source_holding(diagnostics, diagnostics->known_line_start) != source) {
+        diagnostics->known_line_start = source->start;
+        diagnostics->known_line = 1;
+    }
 
-    SourcePosition position = {.name = source->name, .line = 1};
-    const char *line = source->text.bytes;
-    const char *place = line + (location - source->start);
+    const char *text = source->text.bytes;
+    const char *place = text + (location - source->start);
+    const char *line = text + (diagnostics->known_line_start - source->start);
+    for (; line > place; diagnostics->known_line--) {
+        do
+            line--;
+        while (line > text && line[-1] != '\n');
+    }
     for (const char *end; (end = memchr(line, '\n', (size_t)(place - line))); line = end + 1)
-        position.line++;
-    position.column = (uint32_t)(place - line) + 1;
-    return position;
+        diagnostics->known_line++;
+    diagnostics->known_line_start = source->start + (Location)(line - text);
+    return (SourcePosition){.name = source->name,
+                            .line = diagnostics->known_line,
+                            .column = (uint32_t)(place - line) + 1};
 }
 
 static bool is_continuation_byte(char byte)

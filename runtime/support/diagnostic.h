@@ -29,6 +29,8 @@ struct Diagnostics {
     uint32_t error_count;
     bool out_of_memory;
     jmp_buf *guard;
+    Location known_line_start; /* of the last position asked for */
+    uint32_t known_line;
 };
 
 enum { DIAGNOSTIC_ERROR_LIMIT = 20 };
