@@ -3,6 +3,8 @@
 #include "tools/folders.h"
 #include "tools/output.h"
 
+#include <stdio.h>
+
 typedef struct Arguments {
     const char *output;
     const char *dependencies;
@@ -10,6 +12,42 @@ typedef struct Arguments {
     WordArray folders;
     Description description;
 } Arguments;
+
+static void write_c(Text *text, Description *description)
+{
+    write_tables(text, generate_tables(description));
+}
+
+/* What --emit can write from a checked description. */
+typedef struct Format {
+    const char *name;
+    void (*write)(Text *, Description *);
+} Format;
+
+static const Format formats[] = {
+    {"c", write_c},
+};
+
+enum { FORMAT_NAMES_SIZE = 80 };
+
+static const char *format_names(void)
+{
+    static char names[FORMAT_NAMES_SIZE];
+    size_t length = 0;
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        length += (size_t)snprintf(names + length, sizeof names - length, "%s%s", i ? ", " : "",
+                                   formats[i].name);
+    return names;
+}
+
+static const Format *find_format(Command *command, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (strcmp(formats[i].name, name) == 0)
+            return &formats[i];
+    }
+    command_fail_usage(command, "cannot emit '%s' (formats: %s)", name, format_names());
+}
 
 static void put_make_word(Text *text, const char *word)
 {
@@ -38,12 +76,11 @@ static void write_dependencies(Command *command, const Arguments *arguments)
 static void generate(Command *command, void *argument)
 {
     Arguments *arguments = argument;
-    if (strcmp(arguments->format, "c") != 0)
-        command_fail_usage(command, "cannot emit '%s' (formats: c)", arguments->format);
+    const Format *format = find_format(command, arguments->format);
     description_read(&arguments->description, &command->diagnostics, command->input,
                      include_path(&command->arena, &arguments->folders));
     Text text = {.arena = &command->arena};
-    write_tables(&text, generate_tables(&arguments->description));
+    format->write(&text, &arguments->description);
     if (arguments->dependencies)
         write_dependencies(command, arguments);
     output_write(&command->arena, arguments->output, text_string(&text));
@@ -68,7 +105,7 @@ int main(int argc, char **argv)
         {.name = "emit",
          .value_name = "FORMAT",
          .help = "what to write",
-         .choices = "c",
+         .choices = format_names(),
          .value = &arguments.format},
     };
     Command command = {.name = "isel-gen",
