@@ -36,6 +36,7 @@ AC_PATH_PROGS([LLD], ISEL_NEWEST_FIRST([ld.lld]))
 AC_PATH_PROGS([QEMU_AARCH64], [qemu-aarch64 qemu-aarch64-static])
 AC_PATH_PROGS([QEMU_ARM], [qemu-arm qemu-arm-static])
 AC_PATH_PROGS([QEMU_HEXAGON], [qemu-hexagon qemu-hexagon-static])
+AC_PATH_PROGS([QEMU_RISCV64], [qemu-riscv64 qemu-riscv64-static])
 
 # The commands find these beside them until they are installed.
 AC_CONFIG_COMMANDS([descriptions], [

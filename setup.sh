@@ -62,6 +62,7 @@ missing_for_running() {
 
 missing_for_tests() {
     have_libgcc arm-linux-gnueabi || echo libgcc-N-dev-armel-cross
+    have_libgcc riscv64-linux-gnu || echo libgcc-N-dev-riscv64-cross
     pkg-config --exists cmocka 2>/dev/null || echo libcmocka-dev
 }
 

@@ -44,7 +44,7 @@ def cases(sources, configs):
 def main(names):
     sources = [path for path in sorted((toolchain.TESTS / "execution").iterdir())
                if path.suffix in (".c", ".ll") and (not names or {path.stem, path.name} & names)]
-    toolchain.run_cases(cases(sources, toolchain.available_configs()))
+    toolchain.run_cases(cases(sources, toolchain.available_configs(with_examples=True)))
 
 
 if __name__ == "__main__":

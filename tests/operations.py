@@ -39,7 +39,7 @@ def compare(cases, program, output):
 
 
 def run_compiled(scratch, config, type_):
-    floats = [each for each in FLOATS if each != "fp128" or config.target == "aarch64"]
+    floats = [each for each in FLOATS if each != "fp128" or config.target in ("aarch64", "riscv64")]
     cases = cases_of(type_, floats)
     program = write(scratch / "program.ll",
                     operation_cases.functions_text(cases) + operation_cases.driver_text(cases))

@@ -32,7 +32,7 @@ class Generator:
     def __init__(self, seed, target):
         self.random = random.Random(seed)
         self.target = target
-        self.wide = ["__int128"] if target == "aarch64" else []
+        self.wide = ["__int128"] if target in ("aarch64", "riscv64") else []
         self.declarations = ['#include "libc.h"', "void fail(int number);"]
 
     def scalar_name(self):
@@ -165,7 +165,7 @@ def link_both_ways(scratch, config, seed):
 
 def main(first=1, last=3):
     toolchain.run_cases([(f"seed {seed} on {config.name}", link_both_ways, config, seed)
-                         for config in toolchain.available_configs()
+                         for config in toolchain.available_configs(with_examples=True)
                          for seed in range(first, last + 1)])
 
 

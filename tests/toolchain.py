@@ -70,6 +70,12 @@ CONFIGS = {config.name: config for config in [
            "qemu-hexagon", runtime_flags="-mv67"),
 ]}
 
+# Targets that are not built in. Only some tests run them unless ISEL_CONFIGS asks.
+EXAMPLE_CONFIGS = {config.name: config for config in [
+    Config("riscv64", "riscv64", "riscv64-linux-gnu", f"-target-file={SOURCE}/examples/riscv64/riscv64.tdesc",
+           "-march=rv64imafd", "qemu-riscv64", "riscv64-linux-gnu"),
+]}
+
 
 class Failure(Exception):
     """A step that did not succeed; the message says which and why."""
@@ -113,17 +119,18 @@ def missing_tools(config):
     return missing
 
 
-def available_configs():
+def available_configs(with_examples=False):
     """Those that can run here. Says what it leaves out, and skips the test if that is all."""
     available = []
-    for name in os.environ.get("ISEL_CONFIGS", ",".join(CONFIGS)).split(","):
-        if name not in CONFIGS:
-            sys.exit(f"no configuration is called '{name}'; there are {', '.join(CONFIGS)}")
-        missing = missing_tools(CONFIGS[name])
+    known = {**CONFIGS, **EXAMPLE_CONFIGS}
+    for name in os.environ.get("ISEL_CONFIGS", ",".join(known if with_examples else CONFIGS)).split(","):
+        if name not in known:
+            sys.exit(f"no configuration is called '{name}'; there are {', '.join(known)}")
+        missing = missing_tools(known[name])
         if missing:
             print(f"SKIP: {name} needs {', '.join(missing)}")
         else:
-            available.append(CONFIGS[name])
+            available.append(known[name])
     if not available:
         sys.exit(SKIPPED)
     return available

@@ -3,6 +3,8 @@
 
 #ifdef __hexagon__
 #define GAP(bytes) __asm__ volatile("jump 1f\n.space " #bytes "\n1:")
+#elif defined(__riscv)
+#define GAP(bytes) __asm__ volatile("jump 1f, t0\n.space " #bytes "\n1:" : : : "t0")
 #else
 #define GAP(bytes) __asm__ volatile("b 1f\n.space " #bytes "\n1:")
 #endif

@@ -27,6 +27,19 @@
 #define THIRD "r2"
 #define SPOIL "mov r4, #0; mov r5, #0; mov r12, #0; mov r0, #0; mov lr, #0; cmp r0, #1"
 #define SPOILT "r4", "r5", "r12", "r0", "lr", "cc"
+#elif defined(__riscv)
+#define ADD "addw %0, %1, %2"
+#define ADD_CONSTANT "addiw %0, %1, %2"
+#define COPY(to, from) "mv %" #to ", %" #from "\n"
+#define LOAD "lw %0, %1"
+#define STORE "sw %1, %0"
+#define ADD_WIDE "add %0, %1, %2"
+#define ADD_FIXED "addw a0, a1, a2"
+#define FIRST "a0"
+#define SECOND "a1"
+#define THIRD "a2"
+#define SPOIL "li s1, 0; li s2, 0; li t0, 0; li a0, 0; li ra, 0"
+#define SPOILT "s1", "x18", "t0", "a0", "ra"
 #else
 #define ADD "%0 = add(%1, %2)"
 #define ADD_CONSTANT "%0 = add(%1, #%2)"
@@ -146,6 +159,13 @@ static void modifiers(void)
     int inverted;
     __asm__("mvn %0, #%B1" : "=r"(inverted) : "K"(-256));
     CHECK(inverted == -256);
+#elif defined(__riscv)
+    double real;
+    __asm__("fadd.d %0, %1, %1" : "=f"(real) : "f"(HIDDEN(double, 1.5)));
+    CHECK(real == 3.0);
+    int64_t negated;
+    __asm__("sub %0, %z1, %z2" : "=r"(negated) : "rJ"(INT64_C(0)), "rJ"(INT64_C(9)));
+    CHECK(negated == -9);
 #elif defined(__hexagon__)
     uint64_t swapped;
     __asm__("%0 = combine(%L1, %H1)" : "=r"(swapped) : "r"(HIDDEN(uint64_t, 0x100000002)));

@@ -459,6 +459,9 @@ static bool assign_value(Assignment *assignment, TypeRef type, const Attributes 
         Request request = request_for(convention, assignment->pieces.items[i].type,
                                       (Range){.first = i, .count = together}, role);
         request.flags = attributes->flags;
+        bool is_signext = first_rule(convention, &request)->options & PASS_SIGNEXT;
+        for (uint32_t member = 0; member < together; member++)
+            assignment->pieces.items[i + member].is_signext = is_signext;
         if (attributes->stack_alignment && i == pieces.first)
             request.stack_alignment = limit_alignment(convention, attributes->stack_alignment);
         if (!place(assignment, &request))

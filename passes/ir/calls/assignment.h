@@ -30,6 +30,7 @@ typedef struct Piece {
     Size offset; /* in the value's own layout */
     uint64_t stack_offset;
     uint64_t stack_size; /* the bytes there that are its to write */
+    bool is_signext;     /* unless the argument says otherwise */
 } Piece;
 
 typedef struct Argument {

@@ -140,7 +140,19 @@ static ValueRef extend_test(Normaliser *normaliser, const View *root, const View
     return NO_VALUE;
 }
 
-ValueRef simplify_extension(Normaliser *normaliser, const View *root)
+/* Either extension serves for a value that is not negative. */
+static bool prefers_sign_extension(const Normaliser *normaliser, const View *root)
+{
+    TypeRef source = type_of(normaliser, root->left);
+    if (root->op != OP_ZEXT || !normaliser->options.keep_legal || type_is_vector(source) ||
+        !(root->node->flags & FLAG_NNEG ||
+          facts_of(normaliser, root->left).zeros & type_sign_bit(source)))
+        return false;
+    return operation_cost(normaliser, (Operation){OP_SEXT, root->type, source, TYPE_VOID}) <
+           operation_cost(normaliser, (Operation){OP_ZEXT, root->type, source, TYPE_VOID});
+}
+
+static ValueRef fuse_extension(Normaliser *normaliser, const View *root)
 {
     if (!type_is_word(root->type))
         return NO_VALUE;
@@ -160,6 +172,14 @@ ValueRef simplify_extension(Normaliser *normaliser, const View *root)
     if (opcode_is_integer_comparison(inner.op) && type_is_truth(inner.type))
         return extend_test(normaliser, root, &inner);
     return NO_VALUE;
+}
+
+ValueRef simplify_extension(Normaliser *normaliser, const View *root)
+{
+    ValueRef result = fuse_extension(normaliser, root);
+    if (!result && type_is_word(root->type) && prefers_sign_extension(normaliser, root))
+        return become_unary(normaliser, root, OP_SEXT, root->left);
+    return result;
 }
 
 ValueRef simplify_sext_low(Normaliser *normaliser, const View *root)

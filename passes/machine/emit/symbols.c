@@ -63,6 +63,8 @@ static void reserve_word(Emitter *emitter, const char *word)
 void collect_reserved_words(Emitter *emitter)
 {
     const TargetTables *tables = emitter->subtarget->tables;
+    if (subtarget_setting(emitter->subtarget, SETTING_BARE_SYMBOLS)->number)
+        return;
     EACH_RECORD(RegisterInfo, reg, tables->registers, ALL_ROWS(tables->registers))
         reserve_word(emitter, reg->name);
     EACH_RECORD(AliasInfo, alias, tables->aliases, ALL_ROWS(tables->aliases))

@@ -47,8 +47,7 @@ static void jump_over_pool(Pools *pools)
     pools->position += pools->ranges->jump_size;
     put_pool(pools);
     BlockRef after = append_new_block(pools->ranges);
-    expand_jump(pools->ranges->expander, &machine_block(pools->machine, before)->instructions,
-                after);
+    put_jump(pools->ranges, &machine_block(pools->machine, before)->instructions, after);
 }
 
 /* Whether a pool could still follow so many more bytes of code and literals. */

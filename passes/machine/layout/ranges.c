@@ -55,6 +55,13 @@ int64_t worst_size(const Ranges *ranges, const MachineInstruction *instruction)
     return size;
 }
 
+void put_jump(const Ranges *ranges, InstructionArray *out, BlockRef target)
+{
+    expand_jump(ranges->expander, out, target);
+    if (ranges->far_jump)
+        ARRAY_LAST(out).instruction = ranges->far_jump;
+}
+
 BlockRef append_new_block(Ranges *ranges)
 {
     MachineFunction *machine = ranges->machine;
@@ -103,7 +110,7 @@ static _Noreturn void fail_too_far(const MachineFunction *machine)
 static void put_far_jump(const Ranges *ranges, BlockRef target, int64_t distance)
 {
     InstructionArray *out = last_instructions(ranges);
-    expand_jump(ranges->expander, out, target);
+    put_jump(ranges, out, target);
     Reference references[OPERAND_LIMIT];
     if (find_references(ranges->machine, &ARRAY_LAST(out), MACHINE_BLOCK, references) &&
         !(reaches(references, distance) && reaches(references, distance - 3 * ranges->jump_size)))
@@ -127,7 +134,7 @@ static void lengthen_branch(Ranges *ranges, int64_t distance)
     label->block = append_new_block(ranges);
     put_far_jump(ranges, target, distance);
     BlockRef rest = append_new_block(ranges);
-    expand_jump(ranges->expander, &machine_block(machine, source)->instructions, rest);
+    put_jump(ranges, &machine_block(machine, source)->instructions, rest);
 }
 
 /* Moves the block to the new order; a branch that is lengthened splits it. */
@@ -166,18 +173,61 @@ static int64_t least_reach(const MachineFunction *machine, const MachineBlock *b
     return least;
 }
 
-static void lengthen_branches(Ranges *ranges)
+typedef struct Extent {
+    int64_t *starts; /* by block */
+    int64_t size;
+} Extent;
+
+static Extent measure(const Ranges *ranges)
+{
+    const MachineFunction *machine = ranges->machine;
+    Extent extent = {.starts = ARENA_NEW(machine->arena, int64_t, machine->blocks.count)};
+    ARRAY_EACH(BlockRef, ref, &machine->order) {
+        extent.starts[*ref] = extent.size;
+        extent.size += block_size(ranges, machine_block(machine, *ref));
+    }
+    return extent;
+}
+
+/* How far ahead an instruction reaches, if it is a jump with no operand but its label; else 0. */
+static int64_t reach_of_jump(const TargetTables *tables, uint32_t row)
+{
+    const InstructionInfo *info = &tables->instructions.items[row];
+    if (info->effect != OP_JUMP || info->operands.count != 1)
+        return 0;
+    int64_t ahead = tables->operands.items[info->operands.first].reach_ahead;
+    return ahead ? ahead : ANY_DISTANCE;
+}
+
+/* Makes every jump the one that reaches farthest, if that is not the usual one. */
+static void use_far_jumps(Ranges *ranges, uint32_t usual)
 {
     MachineFunction *machine = ranges->machine;
-    int64_t *starts = ARENA_NEW(machine->arena, int64_t, machine->blocks.count);
-    int64_t size = 0;
-    ARRAY_EACH(BlockRef, ref, &machine->order) {
-        starts[*ref] = size;
-        size += block_size(ranges, machine_block(machine, *ref));
+    const TargetTables *tables = machine->tables;
+    uint32_t farthest = usual;
+    for (uint32_t row = 1; row < tables->instructions.count; row++) {
+        if (reach_of_jump(tables, row) > reach_of_jump(tables, farthest) &&
+            subtarget_enables(machine->subtarget, tables->instructions.items[row].predicate))
+            farthest = row;
     }
+    if (farthest == usual)
+        return;
+    ranges->far_jump = (uint16_t)farthest;
+    ranges->jump_size = tables->instructions.items[farthest].size;
     ARRAY_EACH(BlockRef, ref, &machine->order) {
-        if (least_reach(machine, machine_block(machine, *ref)) < size)
-            settle_block(ranges, *ref, starts);
+        ARRAY_EACH(MachineInstruction, instruction, &machine_block(machine, *ref)->instructions) {
+            if (instruction->opcode == MACHINE_TARGET && instruction->instruction == usual)
+                instruction->instruction = ranges->far_jump;
+        }
+    }
+}
+
+static void lengthen_branches(Ranges *ranges, Extent extent)
+{
+    MachineFunction *machine = ranges->machine;
+    ARRAY_EACH(BlockRef, ref, &machine->order) {
+        if (least_reach(machine, machine_block(machine, *ref)) < extent.size)
+            settle_block(ranges, *ref, extent.starts);
         else
             ARRAY_PUSH(machine->arena, &ranges->order, *ref);
     }
@@ -196,7 +246,14 @@ void settle_ranges(MachineFunction *machine, Expander *expander)
         jump_size += worst_size(&ranges, instruction);
     ranges.jump_size = jump_size;
 
+    /* Half the reach is left for the literals, which are not placed yet. */
+    Extent extent = measure(&ranges);
+    int64_t reach = reach_of_jump(machine->tables, ARRAY_LAST(&jump).instruction);
+    if (reach && extent.size > reach / 2)
+        use_far_jumps(&ranges, ARRAY_LAST(&jump).instruction);
     if (machine->literals.count)
         place_literals(&ranges);
-    lengthen_branches(&ranges);
+    if (ranges.far_jump || machine->literals.count)
+        extent = measure(&ranges);
+    lengthen_branches(&ranges, extent);
 }

@@ -12,7 +12,8 @@ typedef struct Ranges {
     MachineFunction *machine;
     Expander *expander;
     int64_t jump_size;
-    IndexArray order; /* the new one, as a pass builds it */
+    uint16_t far_jump; /* the instruction that every jump is, in a very large function */
+    IndexArray order;  /* the new one, as a pass builds it */
 } Ranges;
 
 /* An operand that names a block or a literal, and how far from its instruction that may be. */
@@ -28,6 +29,8 @@ uint32_t find_references(const MachineFunction *machine, const MachineInstructio
 
 /* A branch counts with the jumps that lengthening it would add. */
 int64_t worst_size(const Ranges *ranges, const MachineInstruction *instruction);
+
+void put_jump(const Ranges *ranges, InstructionArray *out, BlockRef target);
 
 /* Adds a block to the new order, which has the frequency of the one before it. */
 BlockRef append_new_block(Ranges *ranges);
