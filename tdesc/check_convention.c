@@ -17,19 +17,12 @@ static const Keyword families[] = {
 };
 
 static const Keyword options[] = {
-    {"aligned", PASS_ALIGNED},
-    {"backfill", PASS_BACKFILL},
-    {"split", PASS_SPLIT},
-    {"leave_rest", PASS_LEAVE_REST},
-    {"arrays", PASS_ARRAYS},
-    {"by_reference", PASS_BY_REFERENCE},
-    {"named", PASS_NAMED},
-    {"unnamed", PASS_UNNAMED},
-    {"leading", PASS_LEADING},
-    {"shadow", PASS_SHADOW},
-    {"pairs", PASS_PAIRS},
-    {"signext", PASS_SIGNEXT},
-    {NULL, 0},
+    {"aligned", PASS_ALIGNED}, {"backfill", PASS_BACKFILL},
+    {"split", PASS_SPLIT},     {"leave_rest", PASS_LEAVE_REST},
+    {"arrays", PASS_ARRAYS},   {"by_reference", PASS_BY_REFERENCE},
+    {"named", PASS_NAMED},     {"unnamed", PASS_UNNAMED},
+    {"leading", PASS_LEADING}, {"shadow", PASS_SHADOW},
+    {"pairs", PASS_PAIRS},     {NULL, 0},
 };
 
 static const Keyword area_points[] = {

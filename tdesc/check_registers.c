@@ -171,6 +171,9 @@ void check_class(Checker *checker, const Statement *statement)
         } else if (statement_is(inner, "aligned")) {
             expect_arguments(checker, inner, 0, 0);
             info.is_aligned = true;
+        } else if (statement_is(inner, "sign_extended")) {
+            expect_arguments(checker, inner, 0, 0);
+            info.is_sign_extended = true;
         } else if (statement_is(inner, "spill_as")) {
             info.spill_type = expect_type(checker, expect_one_argument(checker, inner));
         } else {

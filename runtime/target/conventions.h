@@ -26,7 +26,6 @@ typedef enum PassingOption {
     PASS_LEADING = 1 << 8,
     PASS_SHADOW = 1 << 9,
     PASS_PAIRS = 1 << 10,
-    PASS_SIGNEXT = 1 << 11,
 } PassingOption;
 
 typedef enum ListPoint {

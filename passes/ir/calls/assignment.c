@@ -174,6 +174,13 @@ TypeRef register_carrier(const Convention *convention, Register reg, TypeRef typ
     return carrier_type(tables, class_ref, type);
 }
 
+bool is_kept_sign_extended(const Convention *convention, TypeRef type)
+{
+    const Subtarget *subtarget = convention->subtarget;
+    return type != TYPE_I1 &&
+           subtarget->tables->classes.items[subtarget_home_class(subtarget, type)].is_sign_extended;
+}
+
 static uint64_t limit_alignment(const Convention *convention, uint64_t alignment)
 {
     uint32_t limit = convention->info->alignment_limit;
@@ -293,6 +300,9 @@ static bool take_registers(Assignment *assignment, const Request *request, const
 
     Register first = list_item(convention->subtarget->tables, list, 0);
     TypeRef carrier = register_carrier(convention, first, request->type);
+    if (request->flags & ATTRIBUTE_SIGNEXT && is_kept_sign_extended(convention, request->type) &&
+        type_is_integer(carrier) && bytes_in(carrier) > request->size)
+        carrier = request->type;
     uint64_t word_size = bytes_in(carrier);
     uint64_t wanted = (request->size + word_size - 1) / word_size * request->pieces.count;
     uint64_t step = options & PASS_ALIGNED ? MAXIMUM(request->alignment / word_size, 1U) : 1;
@@ -459,9 +469,6 @@ static bool assign_value(Assignment *assignment, TypeRef type, const Attributes 
         Request request = request_for(convention, assignment->pieces.items[i].type,
                                       (Range){.first = i, .count = together}, role);
         request.flags = attributes->flags;
-        bool is_signext = first_rule(convention, &request)->options & PASS_SIGNEXT;
-        for (uint32_t member = 0; member < together; member++)
-            assignment->pieces.items[i + member].is_signext = is_signext;
         if (attributes->stack_alignment && i == pieces.first)
             request.stack_alignment = limit_alignment(convention, attributes->stack_alignment);
         if (!place(assignment, &request))

@@ -30,7 +30,6 @@ typedef struct Piece {
     Size offset; /* in the value's own layout */
     uint64_t stack_offset;
     uint64_t stack_size; /* the bytes there that are its to write */
-    bool is_signext;     /* unless the argument says otherwise */
 } Piece;
 
 typedef struct Argument {
@@ -92,6 +91,9 @@ uint64_t byval_alignment(const Convention *convention, const Attributes *attribu
 
 /* The first type of the register's class, or `type` itself if the class holds that. */
 TypeRef register_carrier(const Convention *convention, Register reg, TypeRef type);
+
+/* Whether the class in which the type lives is `sign_extended`. */
+bool is_kept_sign_extended(const Convention *convention, TypeRef type);
 
 /* Where the stack arguments end, and any further one could start. */
 static inline uint64_t stack_end(const Assignment *assignment)

@@ -72,8 +72,7 @@ static void send_piece(Sender *sender, const Piece *piece, ValueRef value, Opcod
 {
     Builder *builder = sender->builder;
     const Assignment *assignment = sender->assignment;
-    if (extension == OP_ANYEXT && piece->is_signext &&
-        value_type(builder->function, value) != TYPE_I1)
+    if (extension == OP_ANYEXT && is_kept_sign_extended(assignment->convention, piece->type))
         extension = OP_SEXT;
     if (!piece->registers.count) {
         TypeRef type = value_type(builder->function, value);
