@@ -69,7 +69,31 @@ def a_short_file_adds_an_instruction(scratch, config):
         raise Failure("with its feature off, the target is not as it was")
 
 
+def the_interpreter_runs_its_meaning(scratch, config):
+    done = call(BUILD / "isel-run", write_extension(scratch, config.target), "-mattr=+mix",
+                write(scratch / "uses.ll", USES + CALL), check=False)
+    if done.returncode != (12 ^ 10) + (12 & 10):
+        raise Failure(f"exit status {done.returncode}: {done.stderr}")
+
+
+def meanings_are_total(scratch, meaning, arguments, status, complaint=""):
+    description = write(scratch / "mine.tdesc", f"""tdesc 1
+include "arm/arm.tdesc"
+instruction "mine {{d: R}}, {{a: R}}, {{b: R}}" {{ d = {meaning}; intrinsic "llvm.mine.mix" }}
+""")
+    program = USES + CALL.replace("i32 12, i32 10", "i32 {}, i32 {}".format(*arguments))
+    done = call(BUILD / "isel-run", f"-target-file={description}", write(scratch / "uses.ll", program),
+                check=False)
+    if done.returncode != status or complaint not in done.stderr:
+        raise Failure(f"exit status {done.returncode}: {done.stderr}")
+
+
 def cases():
+    for meaning, *rest in [("(a << b) + 7", (1, 32), 7), ("(a << b) + 7", (1, 3), 15), ("a >> b", (-8, 40), 255),
+                           ("udiv(a, b) + 7", (9, 0), 7),
+                           ("opaque(a, b)", (1, 2), 1, "uses.ll:9:13: error: the interpreter cannot run "
+                                                       "'llvm.mine.mix': its meaning is opaque")]:
+        yield f"interpreting {meaning}", meanings_are_total, meaning, *rest
     for name, inputs in [("aarch64", ["conditions", "vectors"]), ("sve", ["scalable"]),
                          ("arm", ["floats", "vectors"]), ("thumb", ["dsp", "loops"]),
                          ("hexagon", ["dsp", "loops"]), ("hvx", ["hvx"])]:
@@ -81,6 +105,7 @@ def cases():
             yield f"{command} {source.name} on {name}", output_is_that_of_the_tables, config, command, source
     for target in NEW_INSTRUCTIONS:
         yield f"extending {target}", a_short_file_adds_an_instruction, toolchain.CONFIGS[target]
+        yield f"interpreting for {target}", the_interpreter_runs_its_meaning, toolchain.CONFIGS[target]
 
 
 if __name__ == "__main__":

@@ -1,8 +1,12 @@
 /* isel-run: interprets a module's `main`, and exits with its result. */
+#include "gen/generate.h"
+#include "gen/intrinsic_meanings.h"
+#include "passes/pipeline/targeting.h"
 #include "runtime/ir/interpreter/interpreter.h"
 #include "runtime/ir/reader.h"
 #include "runtime/ir/verifier.h"
 #include "tools/command.h"
+#include "tools/folders.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -11,6 +15,10 @@
 typedef struct Run {
     WordArray arguments;
     const char *vscale;
+    const char *target_file;
+    WordArray include_folders;
+    Options options;
+    Description description;
     Module module;
 } Run;
 
@@ -33,6 +41,24 @@ static unsigned parse_vscale(Command *command, const char *text)
     return (unsigned)vscale;
 }
 
+/* The description gives the default layout, and the meanings of its intrinsics. */
+static void read_for_target(Command *command, Run *run, Source source)
+{
+    description_read(&run->description, &command->diagnostics, run->target_file,
+                     include_path(&command->arena, &run->include_folders));
+    const TargetTables *candidates[] = {generate_tables(&run->description), NULL};
+    Module *module = &run->module;
+    Targeting targeting = {.module = module, .options = &run->options, .candidates = candidates};
+    targeting_read_module(&targeting, source);
+    module_verify(module, &command->arena);
+    for (SymbolRef ref = 1; ref < module->symbols.count; ref++) {
+        const Symbol *symbol = symbol_at(module, ref);
+        if (symbol->kind == SYMBOL_FUNCTION && symbol->body)
+            replace_intrinsics_by_meanings(symbol->body, &run->description,
+                                           targeting_for_function(&targeting, symbol));
+    }
+}
+
 static void work(Command *command, void *settings)
 {
     Run *run = settings;
@@ -40,8 +66,12 @@ static void work(Command *command, void *settings)
     module_initialise(module, &command->diagnostics);
     unsigned vscale = parse_vscale(command, run->vscale);
     Source source = diagnostics_read_source(&command->diagnostics, command->input, NO_LOCATION);
-    module_read(module, source, NULL, NULL);
-    module_verify(module, &command->arena);
+    if (run->target_file) {
+        read_for_target(command, run, source);
+    } else {
+        module_read(module, source, NULL, NULL);
+        module_verify(module, &command->arena);
+    }
 
     WordArray arguments = {0};
     ARRAY_PUSH(&command->arena, &arguments, command->input);
@@ -63,6 +93,11 @@ int main(int argc, char **argv)
         {"arg", "WORD", "pass WORD to main; may be repeated", .values = &run.arguments},
         {"vscale", "N", "make scalable vectors N times their least length (default 1)",
          .value = &run.vscale},
+        {"target-file", "FILE", "run the intrinsics of this description by their meanings",
+         .value = &run.target_file},
+        {"I", "FOLDER", "look here for the files that it includes", .values = &run.include_folders},
+        {"mattr", "+A,-B", "turn its features on or off",
+         .value = &run.options.values[OPTION_FEATURES]},
     };
     Command command = {
         .name = "isel-run",
@@ -74,5 +109,7 @@ int main(int argc, char **argv)
         .option_count = COUNT_OF(options)};
     int status = command_run(&command, argc, argv, work, &run);
     module_free(&run.module);
+    if (run.description.arena.diagnostics)
+        description_free(&run.description);
     return status;
 }

@@ -224,7 +224,7 @@ static void evaluate_special(Interpreter *interpreter, const Frame *frame, const
     }
 }
 
-void evaluate(Interpreter *interpreter, const Frame *frame, const Node *node, Cell *result)
+void evaluate_node(Interpreter *interpreter, const Frame *frame, const Node *node, Cell *result)
 {
     Shape shape = opcode_info[node->op].shape;
     if (shape == SHAPE_VECTOR || node->op == OP_SHUFFLE)

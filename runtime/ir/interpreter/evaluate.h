@@ -5,7 +5,7 @@
 #include "runtime/ir/interpreter/state.h"
 
 /* For pure nodes. */
-void evaluate(Interpreter *interpreter, const Frame *frame, const Node *node, Cell *result);
+void evaluate_node(Interpreter *interpreter, const Frame *frame, const Node *node, Cell *result);
 void evaluate_element_address(Interpreter *interpreter, const Frame *frame, const Node *node,
                               Cell *result);
 void evaluate_vector(Interpreter *interpreter, const Frame *frame, const Node *node, Cell *result);

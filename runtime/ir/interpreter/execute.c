@@ -316,7 +316,7 @@ void execute_function(Interpreter *interpreter, SymbolRef symbol, const Argument
         if (node->op == OP_CALL || node->op == OP_INVOKE) {
             start_call(interpreter, frame, node);
         } else if (!opcode_has(node->op, PROPERTY_TERMINATOR)) {
-            (opcode_has(node->op, PROPERTY_PURE) ? evaluate : perform)(
+            (opcode_has(node->op, PROPERTY_PURE) ? evaluate_node : perform)(
                 interpreter, frame, node, frame_value(frame, frame->current));
             frame->current = node->next;
         } else if (node->op != OP_RETURN) {

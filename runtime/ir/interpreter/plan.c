@@ -36,7 +36,7 @@ const Cell *plan_constant(Interpreter *interpreter, Plan *plan, ValueRef value)
             continue;
         place->cell_count = value_cell_count(interpreter, node->type);
         Cell *cells = ARENA_NEW(interpreter->arena, Cell, place->cell_count + 1);
-        evaluate(interpreter, &(Frame){.plan = plan}, node, cells);
+        evaluate_node(interpreter, &(Frame){.plan = plan}, node, cells);
         place->constant = cells;
     }
     return plan->places[value].constant;
