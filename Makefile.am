@@ -61,6 +61,10 @@ clean-local:
 %.c %.h: %.l
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(FLEX) $(scanner_flags) --header-file=$*.h -o $*.c $<
 
+# BUILT_SOURCES serves only `all`, `check` and `install`.
+$(libisel_core_la_OBJECTS): | $(core_generated)
+$(libisel_gen_la_OBJECTS): | $(generator_generated)
+
 .DELETE_ON_ERROR:
 .PRECIOUS: test-suite.log
 

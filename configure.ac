@@ -11,6 +11,19 @@ LT_INIT
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
+PKG_CHECK_MODULES([XML], [libxml-2.0 >= 2.9])
+# The XML reader loads libxml2 when it is needed, by the name that linking would record.
+isel_libs=$LIBS
+LIBS="$XML_LIBS $LIBS"
+AC_LINK_IFELSE([AC_LANG_CALL([], [xmlInitParser])],
+               [XML_SONAME=$($OBJDUMP -p conftest$EXEEXT | sed -n 's/^ *NEEDED *libxml2/libxml2/p')])
+AS_IF([test -z "$XML_SONAME"], [AC_MSG_ERROR([isel needs libxml2 as a shared library])])
+AC_SUBST([XML_SONAME])
+LIBS=
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SUBST([DL_LIBS], [$LIBS])
+LIBS=$isel_libs
+
 AC_ARG_VAR([FLEX], [the flex scanner generator])
 AC_ARG_VAR([BISON], [the bison parser generator])
 AC_CHECK_PROGS([FLEX], [flex])
@@ -33,6 +46,7 @@ AC_ARG_VAR([LLD], [ld.lld, for the tests])
 m4_define([ISEL_NEWEST_FIRST], [m4_for([version], [26], [14], [-1], [$1-version ])$1])
 AC_PATH_PROGS([CLANG], ISEL_NEWEST_FIRST([clang]))
 AC_PATH_PROGS([LLD], ISEL_NEWEST_FIRST([ld.lld]))
+AC_PATH_PROG([XMLLINT], [xmllint])
 AC_PATH_PROGS([QEMU_AARCH64], [qemu-aarch64 qemu-aarch64-static])
 AC_PATH_PROGS([QEMU_ARM], [qemu-arm qemu-arm-static])
 AC_PATH_PROGS([QEMU_HEXAGON], [qemu-hexagon qemu-hexagon-static])

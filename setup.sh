@@ -50,6 +50,7 @@ missing_for_build() {
         have "$program" || echo "$program"
     done
     have libtoolize || echo libtool
+    pkg-config --exists libxml-2.0 2>/dev/null || echo libxml2-dev
 }
 
 missing_for_running() {
@@ -64,6 +65,7 @@ missing_for_tests() {
     have_libgcc arm-linux-gnueabi || echo libgcc-N-dev-armel-cross
     have_libgcc riscv64-linux-gnu || echo libgcc-N-dev-riscv64-cross
     pkg-config --exists cmocka 2>/dev/null || echo libcmocka-dev
+    have xmllint || echo libxml2-utils
 }
 
 as_root() {

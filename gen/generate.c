@@ -20,10 +20,7 @@ static const char *origin_of(Generator *generator, Location location)
     if (earlier)
         return description->rows.rules.items[earlier].origin;
     map_set(&description->arena, &generator->origins, location, description->rows.rules.count);
-    SourcePosition position = diagnostics_position(description->arena.diagnostics, location);
-    const char *slash = strrchr(position.name, '/');
-    return string_format(&description->arena, "%s:%u", slash ? slash + 1 : position.name,
-                         position.line);
+    return description_origin(description, location);
 }
 
 /* A bitcast by an instruction also serves to copy between two classes. */

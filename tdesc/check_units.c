@@ -67,10 +67,7 @@ static uint16_t expect_unit(Checker *checker, const Term *name)
 
 static Location start_of_file(const Checker *checker, Location location)
 {
-    const Source *source = &ARRAY_LAST(&checker->diagnostics->sources);
-    while (source->start > location)
-        source--;
-    return source->start;
+    return diagnostics_source_at(checker->diagnostics, location)->start;
 }
 
 void check_default_unit(Checker *checker, const Statement *statement)

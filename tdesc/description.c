@@ -129,7 +129,7 @@ void description_read(Description *description, Diagnostics *diagnostics, const 
                                  .names.arena = &description->arena};
     uint32_t earlier_errors = diagnostics->error_count;
     uint32_t root = diagnostics->sources.count;
-    StatementArray declarations = description_expand(description, path, includes);
+    description->declarations = description_expand(description, path, includes);
     Checker checker = {.description = description,
                        .rows = &description->rows,
                        .arena = &description->arena,
@@ -137,7 +137,7 @@ void description_read(Description *description, Diagnostics *diagnostics, const 
                        .diagnostics = diagnostics,
                        .address_type = TYPE_I64};
     start_checker(&checker);
-    check_declarations(&checker, declarations);
+    check_declarations(&checker, description->declarations);
     if (diagnostics->error_count != earlier_errors)
         diagnostics_unwind(diagnostics);
     if (!description->name)
@@ -151,6 +151,17 @@ void description_free(Description *description)
 {
     arena_free(&description->scratch);
     arena_free(&description->arena);
+}
+
+const char *description_origin(Description *description, Location location)
+{
+    Name stated = map_get(&description->stated_origins, location);
+    if (stated)
+        return name_string(&description->names, stated).bytes;
+    SourcePosition position = diagnostics_position(description->arena.diagnostics, location);
+    const char *slash = strrchr(position.name, '/');
+    return string_format(&description->arena, "%s:%u", slash ? slash + 1 : position.name,
+                         position.line);
 }
 
 Range description_add_list(Description *description, const uint32_t *values, uint32_t count)

@@ -4,6 +4,7 @@
 #define ISEL_TDESC_DESCRIPTION_H
 
 #include "runtime/target/subtarget.h"
+#include "tdesc/term.h"
 
 /* The tables while they grow. */
 typedef struct TableRows {
@@ -63,6 +64,8 @@ typedef struct Description {
     ARRAY(Rule) rules;
     ARRAY(Meaning) meanings;   /* parallel to the rows of `instructions` */
     ARRAY(const char *) files; /* every one that was read */
+    StatementArray declarations;
+    Map stated_origins; /* by the location of an XML element: a Name */
 } Description;
 
 typedef struct IncludePath {
@@ -75,6 +78,9 @@ typedef struct IncludePath {
 void description_read(Description *description, Diagnostics *diagnostics, const char *path,
                       IncludePath includes);
 void description_free(Description *description);
+
+/* Where a statement was first written, as "file:line" with no folder. */
+const char *description_origin(Description *description, Location location);
 
 /* Adds a list to `indices`. */
 Range description_add_list(Description *description, const uint32_t *values, uint32_t count);

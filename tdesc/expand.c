@@ -3,6 +3,7 @@
 
 #include "tdesc/evaluate.h"
 #include "tdesc/syntax.h"
+#include "tdesc/xml/xml.h"
 
 #include <sys/stat.h>
 
@@ -22,6 +23,7 @@ typedef struct Context {
     TermArray conditions;
     uint32_t inherited_conditions;
     StatementArray *output;
+    bool is_evaluated; /* the statements come from XML, and have no families or definitions */
 } Context;
 
 static void expand_statement(Expansion *expansion, Context *context, const Statement *statement);
@@ -37,8 +39,9 @@ static void expand_block(Expansion *expansion, Context context, StatementArray b
 static const Term *argument_value(Expansion *expansion, const Context *context,
                                   const Statement *statement, uint32_t index)
 {
-    return evaluate(&expansion->evaluator, &context->environment,
-                    statement->arguments.items[index]);
+    const Term *argument = statement->arguments.items[index];
+    return context->is_evaluated ? argument
+                                 : evaluate(&expansion->evaluator, &context->environment, argument);
 }
 
 static const Member *add_member(Expansion *expansion, const Member *outer, const Term *variable,
@@ -181,26 +184,35 @@ static void expand_declaration(Expansion *expansion, const Context *context,
     ARRAY_PUSH(arena, context->output, made);
 }
 
+/* Runs a family, choice, definition or insertion; false if the statement is none of those. */
+static bool expand_abbreviation(Expansion *expansion, Context *context, const Statement *statement)
+{
+    if (statement_is(statement, "for"))
+        expand_family(expansion, *context, statement, 0);
+    else if (statement_is(statement, "if"))
+        expand_choice(expansion, context, statement);
+    else if (statement_is(statement, "let"))
+        environment_bind(&expansion->evaluator, &context->environment,
+                         statement->arguments.items[0],
+                         argument_value(expansion, context, statement, 1));
+    else if (statement_is(statement, "def"))
+        define(expansion, context, statement);
+    else
+        return statement_is(statement, "do") &&
+               expand_inserted(expansion, context, statement->arguments.items[0]);
+    return true;
+}
+
 static void expand_statement(Expansion *expansion, Context *context, const Statement *statement)
 {
     Evaluator *evaluator = &expansion->evaluator;
     expansion->member = context->member;
     evaluator_enter(evaluator, statement->location);
-    if (statement_is(statement, "for"))
-        expand_family(expansion, *context, statement, 0);
-    else if (statement_is(statement, "if"))
-        expand_choice(expansion, context, statement);
-    else if (statement_is(statement, "when") && statement->has_body)
+    if (statement_is(statement, "when") && statement->has_body)
         expand_conditional(expansion, context, statement);
-    else if (statement_is(statement, "let"))
-        environment_bind(evaluator, &context->environment, statement->arguments.items[0],
-                         argument_value(expansion, context, statement, 1));
-    else if (statement_is(statement, "def"))
-        define(expansion, context, statement);
     else if (statement_is(statement, "include"))
         expand_include(expansion, context, statement);
-    else if (!statement_is(statement, "do") ||
-             !expand_inserted(expansion, context, statement->arguments.items[0]))
+    else if (context->is_evaluated || !expand_abbreviation(expansion, context, statement))
         expand_declaration(expansion, context, statement);
     evaluator->depth--;
 }
@@ -231,6 +243,16 @@ static void check_version(Expansion *expansion, Source source, StatementArray st
         EVALUATE_FAIL(&expansion->evaluator, version->location,
                       "this is format version %lld, and this isel reads version %d",
                       (long long)version->number, FORMAT_VERSION);
+}
+
+/* The statements after the version. */
+static StatementArray parse_text(Expansion *expansion, FileContents file)
+{
+    Description *description = expansion->description;
+    Source source = diagnostics_add_file(description->arena.diagnostics, file);
+    StatementArray statements = syntax_parse(&description->names, source);
+    check_version(expansion, source, statements);
+    return (StatementArray){.items = statements.items + 1, .count = statements.count - 1};
 }
 
 typedef struct Attempt {
@@ -273,18 +295,22 @@ static void expand_file(Expansion *expansion, Context *context, const char *path
     Description *description = expansion->description;
     if (!is_first_reading(expansion, path))
         return;
-    Source source = diagnostics_read_source(description->arena.diagnostics, path, at);
-    StatementArray statements = syntax_parse(&description->names, source);
-    check_version(expansion, source, statements);
+    FileContents file = diagnostics_read_file(description->arena.diagnostics, path, at);
+    bool is_xml = xml_is_recognised(text_string(&file.bytes));
+    StatementArray statements = is_xml ? xml_read(description, file.name, text_string(&file.bytes))
+                                       : parse_text(expansion, file);
 
+    bool was_evaluated = context->is_evaluated;
+    context->is_evaluated = is_xml;
     uint32_t includer = context->environment.file;
     context->environment.file = description->files.count;
     ARRAY_PUSH(&description->arena, &description->files, path);
     expansion->include_depth++;
-    for (uint32_t i = 1; i < statements.count; i++)
+    for (uint32_t i = 0; i < statements.count; i++)
         expand_guarded(expansion, context, statements.items[i]);
     expansion->include_depth--;
     context->environment.file = includer;
+    context->is_evaluated = was_evaluated;
 }
 
 StatementArray description_expand(Description *description, const char *path, IncludePath includes)

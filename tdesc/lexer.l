@@ -85,8 +85,8 @@ static int64_t read_number(Syntax *syntax, const char *digits, int base, Locatio
 
 %%
 
-[ \t\r]+|\xc2\xa0|#[^\n]*   /* a no-break space is what a web page makes of a space */
-\n          { if (line_ends_statement(yyextra)) return SEPARATOR; }
+[ \t]+|\xc2\xa0|#[^\r\n]*   /* a no-break space is what a web page makes of a space */
+\r\n|\r|\n  { if (line_ends_statement(yyextra)) return SEPARATOR; }
 ";"         return SEPARATOR;
 
 "for"       return FOR;

@@ -178,9 +178,11 @@ static uint32_t build_reading(Building *building, const Term *term, const Readin
             .op = OP_PARAMETER, .type = reading->yield.type, .value = reading->subject};
         action.value = computation_add(&building->conditions.condition, symbol);
     }
-    /* A variable is one action, however often it is named. */
-    for (uint32_t i = 0; reading->action == ACTION_VARIABLE && i < building->action_count; i++) {
-        if (building->actions[i].info.kind == ACTION_VARIABLE &&
+    /* A variable, label or register is one action, however often it is named. */
+    bool is_named = reading->action == ACTION_VARIABLE || reading->action == ACTION_LABEL ||
+                    reading->action == ACTION_REGISTER;
+    for (uint32_t i = 0; is_named && i < building->action_count; i++) {
+        if (building->actions[i].info.kind == reading->action &&
             building->actions[i].info.subject == reading->subject)
             return i;
     }

@@ -3,7 +3,9 @@
 
 #include "runtime/support/bits.h"
 
-enum { SPELLING_LIMIT = 120 };
+#include <ctype.h>
+
+enum { SPELLING_LIMIT = 120, SOURCE_LIMIT = 2000 };
 
 Term *term_create(Arena *arena, TermKind kind, Location location, const Term *const *items,
                   uint32_t count)
@@ -111,21 +113,69 @@ bool statement_is(const Statement *statement, const char *keyword)
     return strcmp(statement->keyword, keyword) == 0;
 }
 
-static void spell(Text *text, const Term *term);
-
-static void spell_items(Text *text, const Term *term, const char *open, const char *separator,
-                        const char *close)
+bool statement_has_sides(const Statement *statement)
 {
-    text_put(text, open);
-    for (uint32_t i = 0; i < term->count && text->length <= SPELLING_LIMIT; i++) {
-        text_put(text, i ? separator : "");
-        spell(text, term->items[i]);
-    }
-    text_put(text, text->length > SPELLING_LIMIT ? "..." : close);
+    return statement->arguments.count == 2 &&
+           (statement_is(statement, "rule") || statement_is(statement, "expand") ||
+            statement_is(statement, "library"));
 }
 
-static void spell(Text *text, const Term *term)
+typedef struct Spelling {
+    Text *text;
+    size_t limit; /* on the text's length */
+    bool is_source;
+} Spelling;
+
+static void spell(const Spelling *spelling, const Term *term);
+
+static void put_escaped(Text *text, const char *string)
 {
+    for (; *string; string++) {
+        if (strchr("\"\\{}", *string))
+            text_put_char(text, '\\');
+        if (*string == '\n' || *string == '\t')
+            text_put(text, *string == '\n' ? "\\n" : "\\t");
+        else
+            text_put_char(text, iscntrl((unsigned char)*string) ? '?' : *string);
+    }
+}
+
+static void spell_string(const Spelling *spelling, const Term *term)
+{
+    Text *text = spelling->text;
+    text_put_char(text, '"');
+    put_escaped(text, term->kind == TERM_STRING ? term->text : "");
+    for (uint32_t i = 0; i < term->count && text->length <= spelling->limit; i++) {
+        if (term->items[i]->kind == TERM_STRING) {
+            put_escaped(text, term->items[i]->text);
+            continue;
+        }
+        text_put_char(text, '{');
+        spell(spelling, term->items[i]);
+        text_put_char(text, '}');
+    }
+    text_put_char(text, '"');
+}
+
+static void spell_items(const Spelling *spelling, const Term *term, const char *open,
+                        const char *separator, const char *close)
+{
+    Text *text = spelling->text;
+    text_put(text, open);
+    for (uint32_t i = 0; i < term->count && text->length <= spelling->limit; i++) {
+        text_put(text, i ? separator : "");
+        spell(spelling, term->items[i]);
+    }
+    text_put(text, text->length > spelling->limit ? "..." : close);
+}
+
+static void spell(const Spelling *spelling, const Term *term)
+{
+    Text *text = spelling->text;
+    if (spelling->is_source && (term->kind == TERM_STRING || term->kind == TERM_TEMPLATE)) {
+        spell_string(spelling, term);
+        return;
+    }
     switch (term->kind) {
     case TERM_NUMBER:
         text_put_signed(text, term->number);
@@ -138,28 +188,30 @@ static void spell(Text *text, const Term *term)
         text_put(text, term->text);
         break;
     case TERM_TEMPLATE:
-        spell_items(text, term, "\"", "", "\"");
+        spell_items(spelling, term, "\"", "", "\"");
         break;
     case TERM_LIST:
-        spell_items(text, term, "(", ", ", ")");
+        spell_items(spelling, term, "(", ", ", ")");
         break;
     case TERM_RANGE:
-        spell(text, term->items[0]);
+        spell(spelling, term->items[0]);
         text_put(text, "..");
-        spell(text, term->items[1]);
+        spell(spelling, term->items[1]);
+        if (spelling->is_source && term->items[2]->number != 1)
+            text_format(text, " by %lld", (long long)term->items[2]->number);
         break;
     case TERM_CALL:
         text_put(text, term->text);
-        spell_items(text, term, "(", ", ", ")");
+        spell_items(spelling, term, "(", ", ", ")");
         break;
     case TERM_BIND:
-        spell_items(text, term, "", ": ", "");
+        spell_items(spelling, term, "", ": ", "");
         break;
     case TERM_INDEX:
-        spell_items(text, term, "", "[", "]");
+        spell_items(spelling, term, "", "[", "]");
         break;
     case TERM_MEMBER:
-        spell_items(text, term, "", "", ".");
+        spell_items(spelling, term, "", "", ".");
         text_put(text, term->text);
         break;
     default:
@@ -167,12 +219,17 @@ static void spell(Text *text, const Term *term)
     }
 }
 
+void term_put_source(Text *text, const Term *term)
+{
+    spell(&(Spelling){.text = text, .limit = text->length + SOURCE_LIMIT, .is_source = true}, term);
+}
+
 const char *term_spelling(Arena *arena, const Term *term)
 {
     if (term_is_text(term))
         return term->text;
     Text text = {.arena = arena};
-    spell(&text, term);
+    spell(&(Spelling){.text = &text, .limit = SPELLING_LIMIT}, term);
     return text_string(&text).bytes;
 }
 

@@ -83,6 +83,9 @@ bool term_equals(const Term *first, const Term *second);
 /* As it would be written, cut short if long. Names and strings are their text alone. */
 const char *term_spelling(Arena *arena, const Term *term);
 
+/* The same for a report: strings have their quotes and holes, and it is cut much later. */
+void term_put_source(Text *text, const Term *term);
+
 /* Adds notes that say which member of a family an error is in, if it is in one. */
 void member_note(Diagnostics *diagnostics, Arena *arena, const Member *member);
 
@@ -90,5 +93,6 @@ void member_note(Diagnostics *diagnostics, Arena *arena, const Member *member);
 TypeRef term_type(const Term *term);
 
 bool statement_is(const Statement *statement, const char *keyword);
+bool statement_has_sides(const Statement *statement); /* `KEYWORD left => right` */
 
 #endif

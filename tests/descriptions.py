@@ -21,6 +21,7 @@ BYTE_ORDER_MARK = "\ufeff"
 # Ways in which people save a file. None may change a result.
 SAVINGS = {
     "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "CR": lambda text: text.replace("\n", "\r"),
     "a byte-order mark": lambda text: BYTE_ORDER_MARK + text,
     "tabs": lambda text: re.sub(r"(?m)^(\w+) ", "\\1\t", text),
     "no final newline": lambda text: text.rstrip("\n"),

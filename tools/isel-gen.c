@@ -1,5 +1,7 @@
 /* isel-gen: compiles a description of a processor into C tables. */
+#include "gen/difference.h"
 #include "gen/generate.h"
+#include "tdesc/xml/xml.h"
 #include "tools/folders.h"
 #include "tools/output.h"
 
@@ -9,8 +11,10 @@ typedef struct Arguments {
     const char *output;
     const char *dependencies;
     const char *format;
+    const char *baseline_path;
     WordArray folders;
     Description description;
+    Description baseline;
 } Arguments;
 
 static void write_c(Text *text, Description *description)
@@ -26,6 +30,7 @@ typedef struct Format {
 
 static const Format formats[] = {
     {"c", write_c},
+    {"xml", xml_write},
 };
 
 enum { FORMAT_NAMES_SIZE = 80 };
@@ -73,14 +78,27 @@ static void write_dependencies(Command *command, const Arguments *arguments)
     output_write(&command->arena, arguments->dependencies, text_string(&text));
 }
 
+static void compare(Command *command, Arguments *arguments, Text *text)
+{
+    description_read(&arguments->baseline, &command->diagnostics, arguments->baseline_path,
+                     include_path(&command->arena, &arguments->folders));
+    if (write_difference(text, &arguments->baseline, &arguments->description))
+        command->status = STATUS_BAD_INPUT;
+}
+
 static void generate(Command *command, void *argument)
 {
     Arguments *arguments = argument;
     const Format *format = find_format(command, arguments->format);
+    if (arguments->baseline_path && (format != formats || arguments->dependencies))
+        command_fail_usage(command, "-diff writes a report, and goes with neither -emit nor -MF");
     description_read(&arguments->description, &command->diagnostics, command->input,
                      include_path(&command->arena, &arguments->folders));
     Text text = {.arena = &command->arena};
-    format->write(&text, &arguments->description);
+    if (arguments->baseline_path)
+        compare(command, arguments, &text);
+    else
+        format->write(&text, &arguments->description);
     if (arguments->dependencies)
         write_dependencies(command, arguments);
     output_write(&command->arena, arguments->output, text_string(&text));
@@ -107,15 +125,22 @@ int main(int argc, char **argv)
          .help = "what to write",
          .choices = format_names(),
          .value = &arguments.format},
+        {.name = "diff",
+         .value_name = "OLD",
+         .help = "name what differs from that description; exit with 1 if anything does",
+         .value = &arguments.baseline_path},
     };
     Command command = {.name = "isel-gen",
                        .summary =
                            "Compiles a description of a processor into C tables for libisel.",
                        .examples = "  isel-gen toy.tdesc -o toy.c\n"
+                                   "  isel-gen --emit=xml toy.tdesc -o baseline.xml\n"
+                                   "  isel-gen --diff baseline.xml toy.tdesc\n"
                                    "  isel-gen -I shared toy.tdesc -o toy.c -MF toy.d\n",
                        .options = options,
                        .option_count = COUNT_OF(options)};
     int status = command_run(&command, argc, argv, generate, &arguments);
     description_free(&arguments.description);
+    description_free(&arguments.baseline);
     return status;
 }

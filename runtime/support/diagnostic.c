@@ -60,6 +60,18 @@ void diagnostics_fail_out_of_memory(Diagnostics *diagnostics)
     diagnostics_unwind(diagnostics);
 }
 
+/* In a file whose lines end otherwise, a lone CR may be a byte of a string. */
+static void mend_line_ends(Text *contents)
+{
+    char *end = contents->bytes + strcspn(contents->bytes, "\r\n");
+    if (end[strspn(end, "\r")] == '\n')
+        return;
+    for (; (end = strchr(end, '\r')); end++) {
+        if (end[1] != '\n')
+            *end = '\n';
+    }
+}
+
 /* Takes over `contents`, which is in the diagnostics' arena. */
 static Source register_source(Diagnostics *diagnostics, const char *name, Text *contents)
 {
@@ -73,6 +85,7 @@ static Source register_source(Diagnostics *diagnostics, const char *name, Text *
                          "'%s' is too large: the limit is 1 GiB a file and 4 GiB in all", name);
 
     text_append(contents, (String){.bytes = "\0", .length = SCANNER_PADDING});
+    mend_line_ends(contents);
     String text = {.bytes = contents->bytes, .length = contents->length - SCANNER_PADDING};
     if (string_starts_with(text, "\xef\xbb\xbf"))
         text = (String){.bytes = text.bytes + 3, .length = text.length - 3};
@@ -121,7 +134,7 @@ static void read_contents(void *argument)
     }
 }
 
-Source diagnostics_read_source(Diagnostics *diagnostics, const char *path, Location wanted_at)
+FileContents diagnostics_read_file(Diagnostics *diagnostics, const char *path, Location wanted_at)
 {
     bool is_standard_input = strcmp(path, "-") == 0;
     const char *name = is_standard_input ? "<stdin>" : path;
@@ -138,10 +151,20 @@ Source diagnostics_read_source(Diagnostics *diagnostics, const char *path, Locat
     if (reading.error)
         diagnostics_fail(diagnostics, wanted_at, "cannot read '%s': %s", name,
                          strerror(reading.error));
-    return register_source(diagnostics, name, &reading.contents);
+    return (FileContents){.name = name, .bytes = reading.contents};
 }
 
-static const Source *source_holding(const Diagnostics *diagnostics, Location location)
+Source diagnostics_add_file(Diagnostics *diagnostics, FileContents file)
+{
+    return register_source(diagnostics, file.name, &file.bytes);
+}
+
+Source diagnostics_read_source(Diagnostics *diagnostics, const char *path, Location wanted_at)
+{
+    return diagnostics_add_file(diagnostics, diagnostics_read_file(diagnostics, path, wanted_at));
+}
+
+const Source *diagnostics_source_at(const Diagnostics *diagnostics, Location location)
 {
     ARRAY_EACH(const Source, source, &diagnostics->sources)
         if (location >= source->start && location - source->start <= source->text.length)
@@ -152,10 +175,10 @@ static const Source *source_holding(const Diagnostics *diagnostics, Location loc
 /* Counts from the last place asked for, so that asking in order takes linear time. */
 SourcePosition diagnostics_position(Diagnostics *diagnostics, Location location)
 {
-    const Source *source = source_holding(diagnostics, location);
+    const Source *source = diagnostics_source_at(diagnostics, location);
     if (!source)
         return (SourcePosition){.name = ""};
-    if (source_holding(diagnostics, diagnostics->known_line_start) != source) {
+    if (diagnostics_source_at(diagnostics, diagnostics->known_line_start) != source) {
         diagnostics->known_line_start = source->start;
         diagnostics->known_line = 1;
     }
@@ -247,7 +270,7 @@ static void add_message(Diagnostics *diagnostics, Severity severity, Location lo
     int length = vsnprintf(message, sizeof message, format, arguments);
 
     Text *text = &diagnostics->messages;
-    const Source *source = source_holding(diagnostics, location);
+    const Source *source = diagnostics_source_at(diagnostics, location);
     SourcePosition position = diagnostics_position(diagnostics, location);
     if (source) {
         put_sanitised(text, string_of(position.name), false);

@@ -42,11 +42,23 @@ void diagnostics_free(Diagnostics *diagnostics);
 bool diagnostics_guard(Diagnostics *diagnostics, void (*work)(void *), void *argument);
 
 /* Copies the text, less a byte-order mark, and follows it with two NULs, so that flex can scan it
- * in place. */
+ * in place. If its first line ends in a lone CR, every lone CR becomes LF. */
 Source diagnostics_add_source(Diagnostics *diagnostics, const char *name, String text);
 
 /* The same for a file's contents; "-" is standard input. Fails at `wanted_at` if unreadable. */
 Source diagnostics_read_source(Diagnostics *diagnostics, const char *path, Location wanted_at);
+
+/* Its two halves, for a reader that must see the bytes first. */
+typedef struct FileContents {
+    const char *name;
+    Text bytes;
+} FileContents;
+
+FileContents diagnostics_read_file(Diagnostics *diagnostics, const char *path, Location wanted_at);
+Source diagnostics_add_file(Diagnostics *diagnostics, FileContents file);
+
+/* NULL if there is none. */
+const Source *diagnostics_source_at(const Diagnostics *diagnostics, Location location);
 
 typedef struct SourcePosition {
     const char *name;

@@ -81,6 +81,8 @@ static void symbols_keep_what_changes_the_code(void **state)
          "PIC Level"},
         {"\xEF\xBB\xBF; one\r\n@g\t=\tglobal /* two */ i8 1\r\n@h = global i8 2",
          "@h = global i8 2"},
+        {"; one\r@g = global i8 1 ; two\r@h = global i8 2\n", "@h = global i8 2"},
+        {"@g = global [1 x i8] zeroinitializer\n; one\r@h = global [1 x i8] c\"\r\"", "c\"\\0D\""},
     };
     check_examples(*state, examples, COUNT_OF(examples));
 }

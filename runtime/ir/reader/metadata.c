@@ -11,7 +11,7 @@ static const char *skip_blanks(const char *at)
         at += strspn(at, " \t\r\n");
         if (*at != ';')
             return at;
-        at += strcspn(at, "\n");
+        at += strcspn(at, "\r\n");
     }
 }
 
