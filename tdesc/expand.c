@@ -250,6 +250,8 @@ static StatementArray parse_text(Expansion *expansion, FileContents file)
 {
     Description *description = expansion->description;
     Source source = diagnostics_add_file(description->arena.diagnostics, file);
+    if (!source.text.length)
+        EVALUATE_FAIL(&expansion->evaluator, source.start, "this file is empty");
     StatementArray statements = syntax_parse(&description->names, source);
     check_version(expansion, source, statements);
     return (StatementArray){.items = statements.items + 1, .count = statements.count - 1};

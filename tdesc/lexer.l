@@ -125,6 +125,7 @@ static int64_t read_number(Syntax *syntax, const char *digits, int base, Locatio
 
 [\x80-\xff]+    FAIL("'%s' may stand only in a string or a comment", yytext);
 \0              FAIL("a description cannot hold a NUL byte; is this file UTF-16, or not text?");
+\x1b            FAIL("this is a terminal's escape code; save the text without its colours");
 .               FAIL("this character has no meaning here");
 
 <IN_STRING>{

@@ -91,7 +91,11 @@ def whole_file_cases():
         return name, is_refused, {"a.tdesc": text}, [f"a.tdesc:{message}" for message in expected]
 
     no_version = "1:1: error: a description's file begins with its format version: 'tdesc 1'"
-    yield case("an empty file", "", no_version)
+    yield case("an empty file", "", "1:1: error: this file is empty")
+    yield case("colours", "\x1b[32mtdesc 1\n",
+               "1:1: error: this is a terminal's escape code; save the text without its colours")
+    yield case("a comment that ends in a lone CR", HEADING + "# note\rreserve r9\n",
+               "3:16: error: there is no register 'r9'")
     yield case("no version", "feature fpu\n", no_version)
     yield case("a later version", "tdesc 2\n",
                "1:7: error: this is format version 2, and this isel reads version 1")

@@ -82,13 +82,11 @@ def in_toy(scratch, xml):
     return write(scratch / "root.tdesc", 'tdesc 1\ninclude "toy.tdesc"\ninclude "a.xml"\n')
 
 
-def target_round_trips(scratch, name):
-    source = toolchain.SOURCE / "targets" / name / f"{name}.tdesc"
-    built = toolchain.BUILD / "targets" / f"{name}.c"
+def target_round_trips(scratch, source):
     xml = xml_of(scratch, source)
-    if generate(xml).stdout != built.read_text(encoding="utf-8"):
-        raise Failure(f"the tables differ from {built}")
     validate(xml)
+    same_tables(source, xml)
+    expect(difference(xml, source), "")
 
 
 def awkward_text_round_trips(scratch):
@@ -313,9 +311,10 @@ def stored_files_agree(_scratch):
 
 
 def cases():
-    for folder in sorted((toolchain.SOURCE / "targets").glob("*/")):
-        if folder.is_dir():
-            yield f"round trip of {folder.name}", target_round_trips, folder.name
+    for folder in ("targets", "examples"):
+        for source in sorted((toolchain.SOURCE / folder).glob("*/*.tdesc")):
+            if source.stem == source.parent.name:
+                yield f"round trip of {source.name}", target_round_trips, source
     for name, save in SAVINGS.items():
         yield f"saved with {name}", saving_changes_nothing, save
         yield f"an error's place with {name}", errors_keep_their_place, save
