@@ -26,14 +26,6 @@ libisel_core_la_LIBADD = -lm
 libisel_gen_la_SOURCES = $(generator_sources)
 nodist_libisel_gen_la_SOURCES = $(generator_generated)
 
-# What is installed: the public interface over the core and the built-in targets.
-lib_LTLIBRARIES = libisel.la
-libisel_la_SOURCES = passes/pipeline/library.c
-libisel_la_LIBADD = libisel-core.la libisel-targets.la
-libisel_la_LDFLAGS = -version-info 0:0:0
-include_HEADERS = runtime/include/isel.h
-pkgconfig_DATA = isel.pc
-
 # Whole folders, so that no list of their files has to be kept.
 descriptions = $(patsubst $(srcdir)/%,%,$(shell find $(srcdir)/targets -name '*.tdesc'))
 install-data-local:
@@ -51,6 +43,12 @@ uninstall-local:
 	    '$(DESTDIR)$(pkgdatadir)/prelude/$(file)')
 	rm -f $(foreach file,LICENSE $(notdir $(wildcard $(srcdir)/docs/*.md)),\
 	    '$(DESTDIR)$(docdir)/$(file)')
+
+# Of isel's own folders, those that are now empty.
+uninstall-hook:
+	for folder in '$(pkgdatadir)' '$(docdir)' '$(pkgincludedir)'; do \
+	    test ! -d '$(DESTDIR)'"$$folder" || find '$(DESTDIR)'"$$folder" -type d -empty -delete; \
+	done
 
 clean-local:
 	rm -rf $(scratch_folders)
@@ -72,6 +70,7 @@ include runtime/runtime.am
 include passes/passes.am
 include tdesc/tdesc.am
 include gen/gen.am
+include api/api.am
 include targets/targets.am
 include tools/tools.am
 include examples/examples.am

@@ -10,6 +10,8 @@ AC_PROG_CC
 LT_INIT
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [objcopy])
+AM_CONDITIONAL([NATIVE], [test "$cross_compiling" != yes])
 
 PKG_CHECK_MODULES([XML], [libxml-2.0 >= 2.9])
 # The XML reader loads libxml2 when it is needed, by the name that linking would record.
@@ -57,5 +59,5 @@ AC_CONFIG_COMMANDS([descriptions], [
     rm -rf descriptions && mkdir descriptions &&
     ln -s "$ac_abs_top_srcdir/tdesc/prelude" "$ac_abs_top_srcdir/targets" descriptions || exit])
 
-AC_CONFIG_FILES([Makefile isel.pc tests/tools.ini])
+AC_CONFIG_FILES([Makefile isel.pc isel-gen.pc tests/tools.ini])
 AC_OUTPUT

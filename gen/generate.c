@@ -84,7 +84,7 @@ const TargetTables *generate_tables(Description *description)
     build_decisions(description, &generator.matchable);
 
     TargetTables *tables = ARENA_NEW(arena, TargetTables, 1);
-    tables->layout_version = TABLE_LAYOUT_VERSION;
+    tables->layout_version = tables_layout_version();
     tables->name = description->name;
     tables->unit_count = description->unit_count;
 #define RECORD(Type, table)                              \

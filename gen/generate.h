@@ -8,7 +8,10 @@
  * as the description. Call it once. */
 const TargetTables *generate_tables(Description *description);
 
-/* A C file that defines them as `isel_tables_NAME`. */
+/* A C file that defines them as `isel_tables_NAME`, and includes only standard headers. */
 void write_tables(Text *text, const TargetTables *tables);
+
+/* A header that declares those, and names the numbers that isel/select.h yields. */
+void write_header(Text *text, Description *description);
 
 #endif

@@ -141,15 +141,44 @@ static void put_table(Text *text, const Table *table)
     text_put(text, has_row ? "};\n" : ";\n");
 }
 
-static const char heading[] =
-    "/* Written by isel-gen. runtime/target/tables.def explains the records. */\n"
-    "#include \"runtime/target/tables.h\"\n"
-    "\n"
-    "#define I(width) SCALAR_TYPE(KIND_INTEGER, width)\n"
-    "#define F(width) SCALAR_TYPE(KIND_FLOAT, width)\n"
-    "#define BF(width) SCALAR_TYPE(KIND_BRAIN_FLOAT, width)\n"
-    "#define V(lanes) ((TypeRef)(lanes) << TYPE_LANES_SHIFT)\n"
-    "#define NXV(lanes) (V(lanes) | (TypeRef)1 << TYPE_SCALABLE_SHIFT)\n";
+/* The file declares its own records. So it needs none of isel's headers, and one from another
+ * release still compiles, to be refused by its version. */
+static void put_records(Text *text)
+{
+    text_put(text,
+             "/* Written by isel-gen. isel's runtime/target/tables.def explains the records. */\n"
+             "#include <stdbool.h>\n#include <stdint.h>\n\n"
+             "typedef struct Range { uint32_t first; uint32_t count; } Range;\n");
+#define FIELD_KIND(kind, type) text_put(text, "typedef " #type " Field_" #kind ";\n");
+    FIELD_KINDS
+    text_format(text, "typedef uint16_t Field_STEPS[%d];\n", STEP_OPERAND_LIMIT);
+#define RECORD(Type, table) text_put(text, "\ntypedef struct " #Type " {\n"
+#define FIELD(kind, name) "    Field_" #kind " " #name ";\n"
+#define END_RECORD(Type) "} " #Type ";\n");
+#include "runtime/target/tables.def"
+    text_put(text, "\nstruct isel_target {\n    uint64_t layout_version;\n    const char *name;\n"
+                   "    uint32_t unit_count;\n    const uint64_t *enabled_features;\n");
+#define RECORD(Type, table) \
+    text_put(text, "    struct { const " #Type " *items; uint32_t count; } " #table ";\n");
+#define FIELD(kind, name)
+#define END_RECORD(Type)
+#include "runtime/target/tables.def"
+    text_put(text, "};\n");
+}
+
+static void put_vocabulary(Text *text)
+{
+    text_put(text, "\nenum {\n");
+    for (Opcode op = 0; op < OPCODE_COUNT; op++)
+        text_format(text, "    %s,\n", opcode_info[op].enumerator);
+    text_put(text, "};\n\n");
+    text_format(text, "#define I(width) (%d | (width) << %d)\n", KIND_INTEGER, TYPE_WIDTH_SHIFT);
+    text_format(text, "#define F(width) (%d | (width) << %d)\n", KIND_FLOAT, TYPE_WIDTH_SHIFT);
+    text_format(text, "#define BF(width) (%d | (width) << %d)\n", KIND_BRAIN_FLOAT,
+                TYPE_WIDTH_SHIFT);
+    text_format(text, "#define V(lanes) ((uint32_t)(lanes) << %d)\n", TYPE_LANES_SHIFT);
+    text_format(text, "#define NXV(lanes) (V(lanes) | (uint32_t)1 << %d)\n", TYPE_SCALABLE_SHIFT);
+}
 
 void write_tables(Text *text, const TargetTables *tables)
 {
@@ -165,13 +194,15 @@ void write_tables(Text *text, const TargetTables *tables)
 #define END_RECORD(Type)
 #include "runtime/target/tables.def"
     };
-    text_put(text, heading);
+    put_records(text);
+    put_vocabulary(text);
     for (size_t i = 0; i < COUNT_OF(all); i++)
         put_table(text, &all[i]);
     text_format(text,
-                "\nconst TargetTables isel_tables_%s = {\n    .layout_version = %u,\n    .name = "
-                "\"%s\",\n    .unit_count = %u,\n",
-                tables->name, tables->layout_version, tables->name, tables->unit_count);
+                "\nconst struct isel_target isel_tables_%s = {\n    .layout_version = 0x%llx,\n"
+                "    .name = \"%s\",\n    .unit_count = %u,\n",
+                tables->name, (unsigned long long)tables->layout_version, tables->name,
+                tables->unit_count);
     for (size_t i = 0; i < COUNT_OF(all); i++)
         text_format(text, "    .%s = {%s, %u},\n", all[i].name, all[i].name, all[i].count);
     text_put(text, "};\n");

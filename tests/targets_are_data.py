@@ -5,7 +5,7 @@ import sys
 
 from toolchain import SOURCE
 
-C_FOLDERS = ["runtime", "passes", "tdesc", "gen", "tools", "examples"]
+C_FOLDERS = ["runtime", "passes", "api", "tdesc", "gen", "tools", "examples"]
 C_SUFFIXES = {".c", ".h", ".def", ".l", ".y"}
 # What else gives a target away, beside its folder's name.
 OTHER_NAMES = r"arm64|armv\d\w*|thumb\w*|neon|sve|hvx|vfp\w*|aapcs\w*|a?eabi\w*|cortex"

@@ -2,6 +2,7 @@
  * could make one ambiguous. */
 #include "tools/command.h"
 
+#include "tools/manual.h"
 #include "tools/output.h"
 
 #include <ctype.h>
@@ -10,7 +11,7 @@
 #include <stdio.h>
 
 /* What getopt returns; an option's code is FIRST_OPTION_CODE plus its index. */
-enum { OPERAND_CODE = 1, HELP_CODE = 256, VERSION_CODE, FIRST_OPTION_CODE };
+enum { OPERAND_CODE = 1, HELP_CODE = 256, VERSION_CODE, MANUAL_CODE, FIRST_OPTION_CODE };
 
 enum { HELP_COLUMN = 28 };
 
@@ -61,6 +62,7 @@ static void write_help(Command *command)
         put_option_help(&text, &command->options[index]);
     put_option_help(&text, &(CommandOption){.name = "help", .help = "show this text"});
     put_option_help(&text, &(CommandOption){.name = "version", .help = "show the version"});
+    put_option_help(&text, &(CommandOption){.name = "man-page", .help = "write the manual page"});
     text_format(&text, "\nExamples:\n%s", command->examples);
     output_write(&command->arena, "-", text_string(&text));
 }
@@ -73,11 +75,12 @@ static void write_version(Command *command)
 
 static struct option *list_long_options(Command *command)
 {
-    struct option *list = ARENA_NEW(&command->arena, struct option, command->option_count + 4);
+    struct option *list = ARENA_NEW(&command->arena, struct option, command->option_count + 5);
     struct option *next = list;
     *next++ = (struct option){.name = "help", .val = HELP_CODE};
     *next++ = (struct option){.name = "h", .val = HELP_CODE};
     *next++ = (struct option){.name = "version", .val = VERSION_CODE};
+    *next++ = (struct option){.name = "man-page", .val = MANUAL_CODE};
     for (size_t index = 0; index < command->option_count; index++) {
         const CommandOption *option = &command->options[index];
         *next++ = (struct option){.name = option->name,
@@ -146,6 +149,10 @@ static bool parse_arguments(Command *command, int argc, char **argv)
             break;
         if (code == HELP_CODE || code == VERSION_CODE) {
             (code == HELP_CODE ? write_help : write_version)(command);
+            return false;
+        }
+        if (code == MANUAL_CODE && strcmp(word + strspn(word, "-"), "man-page") == 0) {
+            write_manual(command);
             return false;
         }
         const CommandOption *option = option_named(command, code, word);

@@ -31,6 +31,7 @@ typedef struct Format {
 static const Format formats[] = {
     {"c", write_c},
     {"xml", xml_write},
+    {"header", write_header},
 };
 
 enum { FORMAT_NAMES_SIZE = 80 };

@@ -12,9 +12,15 @@
 
 typedef struct CallLowering CallLowering;
 
-/* Replaces every PARAMETER by nodes at the start of the entry block. Call it first. */
+/* Replaces every PARAMETER by nodes at the start of the entry block. Call it first.
+ * For a function that has no convention it yields NULL, and an INCOMING's `index` is the
+ * parameter's. */
 CallLowering *lower_parameters(Function *function, Subtarget *subtarget, bool optimise,
                                Arena *scratch);
+
+/* With no convention to split or widen a value, fails unless a class holds each that is passed. */
+void require_transfer_in_registers(const Function *function, const Subtarget *subtarget,
+                                   const Node *node);
 
 /* Whether the node is one that `lower_call_node` has yet to see: a CALL, RETURN or INLINE_ASM with
  * no placement, VA_START, VA_COPY, VA_ARG, STACK_SAVE, STACK_RESTORE, or a dynamic ALLOCA. */

@@ -122,13 +122,30 @@ static const char *default_layout(void *argument, Module *module)
     return text;
 }
 
+static void apply_relocation_model(Targeting *targeting)
+{
+    if (targeting->options->values[OPTION_RELOCATION_MODEL])
+        targeting->module->is_position_independent =
+            option_is(targeting->options, OPTION_RELOCATION_MODEL, "pic");
+}
+
 void targeting_read_module(Targeting *targeting, Source source)
 {
     module_read(targeting->module, source, default_layout, targeting);
     choose_target(targeting);
-    if (targeting->options->values[OPTION_RELOCATION_MODEL])
-        targeting->module->is_position_independent =
-            option_is(targeting->options, OPTION_RELOCATION_MODEL, "pic");
+    apply_relocation_model(targeting);
+}
+
+void targeting_start_module(Targeting *targeting)
+{
+    Module *module = targeting->module;
+    choose_target(targeting);
+    if (!targeting->tables)
+        fail_without_target(targeting);
+    apply_relocation_model(targeting);
+    targeting->module_subtarget = create_module_subtarget(targeting);
+    const char *layout = subtarget_setting(targeting->module_subtarget, SETTING_LAYOUT)->text;
+    layout_parse(&module->layout, &module->types, string_of(layout ? layout : ""), NO_LOCATION);
 }
 
 /* Alignments are the module's to choose; the rest of a layout is the processor's. */

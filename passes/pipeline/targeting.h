@@ -26,6 +26,9 @@ typedef struct Targeting {
  * not yet an error. */
 void targeting_read_module(Targeting *targeting, Source source);
 
+/* In place of reading: gives an empty module the layout of the target that the options choose. */
+void targeting_start_module(Targeting *targeting);
+
 /* Both fail if no candidate suits the module, or if the target refuses the features. */
 Subtarget *targeting_for_module(Targeting *targeting);
 Subtarget *targeting_for_function(Targeting *targeting, const Symbol *function);

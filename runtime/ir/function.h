@@ -181,6 +181,9 @@ typedef struct Function {
     ARRAY(StackSlot) slots;
     FrameNeeds frame;
     Map constants;
+    /* For the selector alone: calls and returns are not lowered, and no constant is left for the
+     * allocator to make. */
+    bool has_no_convention;
     Text *explanation; /* NULL unless -explain asks about this function */
 } Function;
 

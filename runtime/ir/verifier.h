@@ -9,6 +9,9 @@
 void module_verify(Module *module, Arena *scratch);
 void function_verify(Function *function, Arena *scratch);
 
+/* The types of one node alone. */
+void node_verify(Function *function, ValueRef value, Arena *scratch);
+
 /* For a SHAPE_CONVERSION operation. */
 bool conversion_is_valid(Opcode op, TypeRef from, TypeRef to);
 

@@ -275,6 +275,11 @@ static void add_message(Diagnostics *diagnostics, Severity severity, Location lo
     if (source) {
         put_sanitised(text, string_of(position.name), false);
         text_format(text, ":%u:%u: ", position.line, position.column);
+    } else if (diagnostics->built_name) {
+        put_sanitised(text, string_of(diagnostics->built_name), false);
+        text_put(text, ": ");
+        if (location)
+            text_format(text, "node %u: ", location);
     }
     text_put(text, labels[severity]);
     put_sanitised(text, string_of(message), false);
@@ -307,6 +312,6 @@ void diagnostics_fail(Diagnostics *diagnostics, Location location, const char *f
 
 const char *diagnostics_text(Diagnostics *diagnostics)
 {
-    return diagnostics->out_of_memory ? "error: out of memory\n"
+    return diagnostics->out_of_memory ? OUT_OF_MEMORY_TEXT
                                       : text_string(&diagnostics->messages).bytes;
 }

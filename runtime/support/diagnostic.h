@@ -31,9 +31,11 @@ struct Diagnostics {
     jmp_buf *guard;
     Location known_line_start; /* of the last position asked for */
     uint32_t known_line;
+    const char *built_name; /* of IR that has no source; its locations are its builder's own ids */
 };
 
 enum { DIAGNOSTIC_ERROR_LIMIT = 20 };
+#define OUT_OF_MEMORY_TEXT "error: out of memory\n"
 
 void diagnostics_initialise(Diagnostics *diagnostics);
 void diagnostics_free(Diagnostics *diagnostics);

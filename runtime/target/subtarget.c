@@ -187,10 +187,6 @@ static void check_usable(Subtarget *subtarget, Location location)
 
 Subtarget *subtarget_create(const TargetTables *tables, SubtargetRequest request, Arena *arena)
 {
-    if (tables->layout_version != TABLE_LAYOUT_VERSION)
-        diagnostics_fail(arena->diagnostics, NO_LOCATION,
-                         "these tables have layout version %u, and this isel reads version %d",
-                         tables->layout_version, TABLE_LAYOUT_VERSION);
     Subtarget *subtarget = ARENA_NEW(arena, Subtarget, 1);
     TargetTables *own = arena_copy(arena, tables, sizeof *tables);
     *subtarget = (Subtarget){.tables = own,

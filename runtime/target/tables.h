@@ -6,8 +6,8 @@
 #include "runtime/ir/type.h"
 
 enum {
-    TABLE_LAYOUT_VERSION = 1,
-    OPERAND_LIMIT = 16, /* of an instruction; and the variables of a rule */
+    TABLE_LAYOUT_VERSION = 1, /* raise it when a number in the tables changes its meaning */
+    OPERAND_LIMIT = 16,       /* of an instruction; and the variables of a rule */
     PATTERN_SIZE_LIMIT = 64,
     PATTERN_DEPTH_LIMIT = 8,
     EXPRESSION_SIZE_LIMIT = 1024,
@@ -110,17 +110,22 @@ typedef enum SettingKind {
     SETTING_KIND_INSTRUCTIONS, /* `list`: every instruction of each name */
 } SettingKind;
 
-typedef bool Field_BOOL;
-typedef uint8_t Field_U8;
-typedef uint16_t Field_U16;
-typedef uint32_t Field_U32;
-typedef int64_t Field_I64;
-typedef uint64_t Field_BITS;
-typedef uint16_t Field_OPCODE;
-typedef TypeRef Field_TYPE;
-typedef const char *Field_STRING;
-typedef Range Field_RANGE;
-typedef Range Field_LIST;
+#define FIELD_KINDS                  \
+    FIELD_KIND(BOOL, bool)           \
+    FIELD_KIND(U8, uint8_t)          \
+    FIELD_KIND(U16, uint16_t)        \
+    FIELD_KIND(U32, uint32_t)        \
+    FIELD_KIND(I64, int64_t)         \
+    FIELD_KIND(BITS, uint64_t)       \
+    FIELD_KIND(OPCODE, uint16_t)     \
+    FIELD_KIND(TYPE, uint32_t)       \
+    FIELD_KIND(STRING, const char *) \
+    FIELD_KIND(RANGE, Range)         \
+    FIELD_KIND(LIST, Range)
+
+#define FIELD_KIND(kind, type) typedef type Field_##kind;
+FIELD_KINDS
+#undef FIELD_KIND
 typedef uint16_t Field_STEPS[STEP_OPERAND_LIMIT];
 
 #define RECORD(Type, table) typedef struct Type {
@@ -130,8 +135,9 @@ typedef uint16_t Field_STEPS[STEP_OPERAND_LIMIT];
     Type;
 #include "runtime/target/tables.def"
 
-typedef struct TargetTables {
-    uint32_t layout_version;
+/* gen/write_c.c spells this too. The first field is the same in every release. */
+typedef struct isel_target {
+    uint64_t layout_version;
     const char *name;
     uint32_t unit_count;
     const uint64_t *enabled_features; /* 0 or 1 for each, in a subtarget's copy of this */
@@ -144,6 +150,12 @@ typedef struct TargetTables {
 #define END_RECORD(Type)
 #include "runtime/target/tables.def"
 } TargetTables;
+
+/* A hash of the lists of records, operations and settings, and of TABLE_LAYOUT_VERSION. */
+uint64_t tables_layout_version(void);
+
+/* Fails unless the tables have that version. Nothing else of them may be read before this. */
+void tables_check_layout(const TargetTables *tables, Diagnostics *diagnostics);
 
 static inline uint32_t list_item(const TargetTables *tables, Range list, uint32_t index)
 {

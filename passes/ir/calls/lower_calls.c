@@ -43,9 +43,41 @@ static bool survey_function(CallLowering *lowering)
     return starts_list;
 }
 
+void require_transfer_in_registers(const Function *function, const Subtarget *subtarget,
+                                   const Node *node)
+{
+    for (uint32_t i = 0; i <= node->operand_count; i++) {
+        TypeRef type = i < node->operand_count ? operand_node(function, node, i)->type : node->type;
+        if (type && !subtarget_home_class(subtarget, type))
+            diagnostics_fail(function->module->diagnostics, node->location,
+                             "no register class holds %s, so passing it needs a convention",
+                             type_short_name(function->arena, type));
+    }
+}
+
+static void receive_without_convention(Function *function, const Subtarget *subtarget)
+{
+    Builder builder = builder_before(function, block_at(function, ENTRY_BLOCK)->first);
+    builder.location = NO_LOCATION;
+    for (uint32_t i = 0; i < function->parameters.count; i++) {
+        ValueRef parameter = function->parameters.items[i];
+        if (!node_at(function, parameter)->use_count)
+            continue;
+        ValueRef value =
+            build_node(&builder, OP_INCOMING, value_type(function, parameter), NULL, 0);
+        node_at(function, value)->index = i;
+        require_transfer_in_registers(function, subtarget, node_at(function, value));
+        node_replace(function, parameter, value);
+    }
+}
+
 CallLowering *lower_parameters(Function *function, Subtarget *subtarget, bool optimise,
                                Arena *scratch)
 {
+    if (function->has_no_convention) {
+        receive_without_convention(function, subtarget);
+        return NULL;
+    }
     int64_t alignment = subtarget_setting(subtarget, SETTING_STACK_ALIGNMENT)->number;
     CallLowering *lowering = ARENA_NEW(scratch, CallLowering, 1);
     *lowering = (CallLowering){.function = function,

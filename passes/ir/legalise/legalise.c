@@ -181,7 +181,9 @@ static void rewrite_operation(Legaliser *legaliser)
 
 static bool visit_transfer(Legaliser *legaliser)
 {
-    if (!needs_call_lowering(legaliser->node))
+    if (!legaliser->calls)
+        require_transfer_in_registers(legaliser->function, legaliser->subtarget, legaliser->node);
+    if (!legaliser->calls || !needs_call_lowering(legaliser->node))
         return materialise_constants(legaliser);
     lower_call_node(legaliser->calls, legaliser->value);
     return true;

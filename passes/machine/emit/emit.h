@@ -7,6 +7,7 @@
 typedef struct EmitOptions {
     bool function_sections;
     bool data_sections;
+    const char *label_tag; /* sets its labels apart from those of other files, or NULL */
 } EmitOptions;
 
 typedef struct Emitter Emitter;

@@ -79,7 +79,10 @@ Emitter *emit_file_start(Module *module, const Subtarget *subtarget, EmitOptions
                          .subtarget = subtarget,
                          .options = options,
                          .out = out,
-                         .private_prefix = text_setting(subtarget, SETTING_PRIVATE_PREFIX, ".L"),
+                         .private_prefix =
+                             string_format(&module->arena, "%s%s",
+                                           text_setting(subtarget, SETTING_PRIVATE_PREFIX, ".L"),
+                                           options.label_tag ? options.label_tag : ""),
                          .type_prefix = text_setting(subtarget, SETTING_TYPE_PREFIX, "@"),
                          .data_directives = {text_setting(subtarget, SETTING_DATA8, ".byte"),
                                              text_setting(subtarget, SETTING_DATA16, ".2byte"),

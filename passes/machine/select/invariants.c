@@ -25,6 +25,8 @@ static ClassRef self_sufficient_class(Selector *selector, ValueRef value)
     const RuleInfo *rule = rule_for(selector, value);
     if (!rule)
         return class_for_value(selector, node_at(selector->function, value));
+    if (selector->function->has_no_convention)
+        return NO_CLASS;
     const ActionInfo *actions = &tables->actions.items[rule->actions.first];
     const ActionInfo *result = &actions[list_item(tables, rule->results, 0)];
     EACH_RECORD(PatternStep, step, tables->pattern_steps, rule->pattern) {

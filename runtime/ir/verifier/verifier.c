@@ -183,6 +183,16 @@ void function_verify(Function *function, Arena *scratch)
     verify_use_counts(&verifier);
 }
 
+void node_verify(Function *function, ValueRef value, Arena *scratch)
+{
+    const Node *node = node_at(function, value);
+    Verifier verifier = {.function = function,
+                         .module = function->module,
+                         .scratch = scratch,
+                         .location = node->location};
+    verify_types(&verifier, node);
+}
+
 static void verify_symbol(Verifier *verifier, const Symbol *symbol)
 {
     verifier->location = symbol->location;

@@ -1,21 +1,13 @@
-/* The public interface. Each call runs under a guard, so no failure unwinds into the caller. */
-#include "runtime/include/isel.h"
-
-#include "passes/pipeline/pipeline.h"
+/* What isel.h declares. Each call runs under a guard, so no failure unwinds into the caller. */
+#include "api/context.h"
 
 #include <stdlib.h>
-
-struct isel_context {
-    PipelineSettings settings; /* its options' values are from malloc */
-    Diagnostics diagnostics;   /* its arena holds the results */
-    String assembly;
-    const char *messages;
-};
 
 typedef struct Request {
     isel_context *context;
     const char *name;
     String text;
+    const isel_target *target;
     void (*work)(struct Request *);
 } Request;
 
@@ -49,6 +41,7 @@ void isel_context_destroy(isel_context *context)
         return;
     for (OptionKey key = 0; key < OPTION_COUNT; key++)
         free((char *)context->settings.options.values[key]);
+    free(context->targets);
     diagnostics_free(&context->diagnostics);
     free(context);
 }
@@ -68,6 +61,9 @@ static void collect_messages(void *argument)
 static isel_status serve(Request request, isel_status failure)
 {
     isel_context *context = request.context;
+    if (!context)
+        return ISEL_OUT_OF_MEMORY;
+    context->assembly = string_of("");
     Diagnostics *diagnostics = &context->diagnostics;
     /* The request may point into the previous results, so those go last. */
     Arena previous = diagnostics->arena;
@@ -81,6 +77,29 @@ static isel_status serve(Request request, isel_status failure)
         return ISEL_OK;
     context->assembly = string_of("");
     return diagnostics->out_of_memory ? ISEL_OUT_OF_MEMORY : failure;
+}
+
+static void add_target(Request *request)
+{
+    isel_context *context = request->context;
+    if (!request->target)
+        diagnostics_fail(&context->diagnostics, NO_LOCATION, "the target to add is NULL");
+    tables_check_layout(request->target, &context->diagnostics);
+
+    size_t size = target_list_size(context->settings.targets);
+    const TargetTables **targets = malloc(sizeof *targets + size);
+    if (!targets)
+        diagnostics_fail_out_of_memory(&context->diagnostics);
+    targets[0] = request->target;
+    memcpy(targets + 1, context->settings.targets, size);
+    free(context->targets);
+    context->settings.targets = context->targets = targets;
+}
+
+isel_status isel_add_target(isel_context *context, const isel_target *target)
+{
+    return serve((Request){.context = context, .target = target, .work = add_target},
+                 ISEL_BAD_USAGE);
 }
 
 static void set_option(Request *request)
@@ -103,7 +122,6 @@ static void set_option(Request *request)
         free((char *)options->values[key]);
         options->values[key] = copy;
     }
-    context->assembly = string_of("");
 }
 
 isel_status isel_set_option(isel_context *context, const char *name, const char *value)
@@ -119,6 +137,8 @@ static void compile(Request *request)
 {
     isel_context *context = request->context;
     Diagnostics *diagnostics = &context->diagnostics;
+    if (!request->text.bytes && request->text.length)
+        diagnostics_fail(diagnostics, NO_LOCATION, "the text to compile is NULL");
     Source source = diagnostics_add_source(diagnostics, request->name, request->text);
     Text assembly = {.arena = &diagnostics->arena};
     pipeline_compile(&context->settings, diagnostics, source, &assembly);
@@ -131,17 +151,18 @@ isel_status isel_compile(isel_context *context, const char *name, const char *te
                        .name = name ? name : "<input>",
                        .text = {.bytes = text, .length = length},
                        .work = compile};
-    return serve(request, ISEL_BAD_INPUT);
+    return serve(request, text ? ISEL_BAD_INPUT : ISEL_BAD_USAGE);
 }
 
 const char *isel_assembly(const isel_context *context, size_t *length)
 {
+    String assembly = context ? context->assembly : string_of("");
     if (length)
-        *length = context->assembly.length;
-    return context->assembly.bytes;
+        *length = assembly.length;
+    return assembly.bytes;
 }
 
 const char *isel_diagnostics(const isel_context *context)
 {
-    return context->messages;
+    return context ? context->messages : OUT_OF_MEMORY_TEXT;
 }
