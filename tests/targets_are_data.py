@@ -8,7 +8,7 @@ from toolchain import SOURCE
 C_FOLDERS = ["runtime", "passes", "api", "tdesc", "gen", "tools", "examples"]
 C_SUFFIXES = {".c", ".h", ".def", ".l", ".y"}
 # What else gives a target away, beside its folder's name.
-OTHER_NAMES = r"arm64|armv\d\w*|thumb\w*|neon|sve|hvx|vfp\w*|aapcs\w*|a?eabi\w*|cortex"
+OTHER_NAMES = r"arm64|armv\d\w*|thumb\w*|neon|sve|hvx|vfp\w*|aapcs\w*|a?eabi\w*|cortex|risc-?v\w*"
 # Words are split at underscores too. As a plain word in lower case, "arm" is one of a branch.
 ENGLISH = re.compile(r"\barm\b(?![\"'])")
 
