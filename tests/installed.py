@@ -102,6 +102,16 @@ def select_only_runs_what_it_selected(places):
         assert re.search(wanted, listing), f"no '{wanted}' in:\n{listing}"
 
 
+def an_outside_target_compiles_as_its_description_does(places):
+    compiler = make_example(places, "riscv64")
+    source = ('target triple = "riscv64-linux-gnu"\ndefine double @f(double %a, i32 %b) {\n'
+              "  %c = sitofp i32 %b to double\n  %d = fadd double %a, %c\n  ret double %d\n}\n")
+    assembly = run(compiler, input=source).stdout
+    assert "fcvt.d.w" in assembly, assembly
+    assert assembly == run(places.bindir / "isel-llc", "-target-file=riscv64/riscv64.tdesc", input=source).stdout
+    assert "<stdin>:1:" in run(compiler, input="nonsense", status=1).stderr
+
+
 def tables_of_another_layout_are_refused(places):
     make_example(places, "embed")
     shutil.copytree("embed", "stale")
@@ -189,6 +199,7 @@ def autoconf_macro_finds_it(places):
 CHECKS = [embed_gets_assembly_and_diagnostics,
           installed_descriptions_give_what_the_built_in_tables_do, built_functions_run,
           select_only_runs_what_it_selected, tables_of_another_layout_are_refused,
+          an_outside_target_compiles_as_its_description_does,
           static_libraries_link, shared_libraries_export_what_the_headers_declare,
           static_libraries_export_what_the_headers_declare, headers_stand_alone_in_c99_and_cxx,
           commands_find_the_prelude_and_the_targets, manual_pages_have_every_option,
