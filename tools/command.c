@@ -9,6 +9,7 @@
 #include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* What getopt returns; an option's code is FIRST_OPTION_CODE plus its index. */
 enum { OPERAND_CODE = 1, HELP_CODE = 256, VERSION_CODE, MANUAL_CODE, FIRST_OPTION_CODE };
@@ -203,4 +204,13 @@ int command_run(Command *command, int argc, char **argv, void (*work)(Command *,
     arena_free(&command->arena);
     diagnostics_free(&command->diagnostics);
     return succeeded || command->status == STATUS_BAD_USAGE ? command->status : STATUS_BAD_INPUT;
+}
+
+unsigned command_number(Command *command, const char *option, const char *text, unsigned most)
+{
+    char *end = NULL;
+    unsigned long number = strtoul(text, &end, 10);
+    if (*end || number < 1 || number > most)
+        command_fail_usage(command, "%s must be a number from 1 to %u, not '%s'", option, most, text);
+    return (unsigned)number;
 }

@@ -42,6 +42,9 @@ typedef struct Command {
 int command_run(Command *command, int argc, char **argv, void (*work)(Command *, void *),
                 void *argument);
 
+/* An option's value, which must be from 1 to `most`. */
+unsigned command_number(Command *command, const char *option, const char *text, unsigned most);
+
 /* Ends the work with STATUS_BAD_USAGE. */
 _Noreturn void command_fail_usage(Command *command, const char *format, ...) PRINTF_LIKE(2);
 

@@ -31,16 +31,6 @@ static void write_output(void *context, String output)
                          strerror(errno));
 }
 
-static unsigned parse_vscale(Command *command, const char *text)
-{
-    char *end = NULL;
-    unsigned long vscale = strtoul(text, &end, 10);
-    if (*end || vscale < 1 || vscale > INTERPRETER_VSCALE_LIMIT)
-        command_fail_usage(command, "-vscale must be a number from 1 to %d, not '%s'",
-                           INTERPRETER_VSCALE_LIMIT, text);
-    return (unsigned)vscale;
-}
-
 /* The description gives the default layout, and the meanings of its intrinsics. */
 static void read_for_target(Command *command, Run *run, Source source)
 {
@@ -64,7 +54,7 @@ static void work(Command *command, void *settings)
     Run *run = settings;
     Module *module = &run->module;
     module_initialise(module, &command->diagnostics);
-    unsigned vscale = parse_vscale(command, run->vscale);
+    unsigned vscale = command_number(command, "-vscale", run->vscale, INTERPRETER_VSCALE_LIMIT);
     Source source = diagnostics_read_source(&command->diagnostics, command->input, NO_LOCATION);
     if (run->target_file) {
         read_for_target(command, run, source);

@@ -120,6 +120,15 @@ static bool breaks_flags(const ScalarStep *step, const uint64_t *const *operands
            breaks_float_flags(step, operands, result);
 }
 
+static bool division_overflows(const ScalarStep *step)
+{
+    const Cell *dividend = step->operands[0];
+    unsigned width = step->widths[0];
+    return (step->operation.op == OP_SDIV || step->operation.op == OP_SREM) &&
+           wide_population_count(step->operands[1] + CELL_BITS, width) == width &&
+           (dividend[CELL_POISON] || is_least(dividend + CELL_BITS, width));
+}
+
 /* Whether the operands are, or with undefined bits may be, outside the operation's domain. */
 static bool is_out_of_domain(const ScalarStep *step)
 {
@@ -137,6 +146,11 @@ static bool is_out_of_domain(const ScalarStep *step)
     case OP_KNOWN_SEXT:
         return !fits(step->operands[0] + CELL_BITS, width, type_width(operation->detail_type),
                      operation->op == OP_KNOWN_SEXT);
+    case OP_SDIV:
+    case OP_SREM:
+    case OP_UDIV:
+    case OP_UREM:
+        return wide_is_zero(step->operands[1] + CELL_BITS, width) || division_overflows(step);
     default:
         return false;
     }
@@ -144,16 +158,12 @@ static bool is_out_of_domain(const ScalarStep *step)
 
 static void check_division(Interpreter *interpreter, const ScalarStep *step)
 {
-    const Cell *dividend = step->operands[0];
     const Cell *divisor = step->operands[1];
     unsigned width = step->widths[0];
     require_defined(interpreter, divisor, width, "the divisor");
     if (wide_is_zero(divisor + CELL_BITS, width))
         STOP_UNDEFINED(interpreter, "division by zero");
-    bool is_signed = step->operation.op == OP_SDIV || step->operation.op == OP_SREM;
-    if (!is_signed || wide_population_count(divisor + CELL_BITS, width) != width)
-        return;
-    if (dividend[CELL_POISON] || is_least(dividend + CELL_BITS, width))
+    if (division_overflows(step))
         STOP_UNDEFINED(interpreter, "signed division overflows");
 }
 
@@ -163,7 +173,7 @@ void scalar_compute(Interpreter *interpreter, const ScalarStep *step, Cell *resu
     const OpcodeInfo *info = &opcode_info[operation->op];
     bool is_pair = info->shape == SHAPE_PAIR || info->shape == SHAPE_SPLIT;
     unsigned width = type_width(operation->type) << is_pair;
-    if (info->properties & PROPERTY_MAY_TRAP)
+    if (info->properties & PROPERTY_MAY_TRAP && interpreter->semantics == SEMANTICS_PROGRAM)
         check_division(interpreter, step);
 
     const uint64_t *operands[SCALAR_OPERAND_LIMIT] = {0};
@@ -181,9 +191,7 @@ void scalar_compute(Interpreter *interpreter, const ScalarStep *step, Cell *resu
     uint64_t *bits = result + CELL_BITS;
     bool is_known =
         fold(operation, operands, bits) || scalar_approximate(operation, operands, bits);
-    if (operation->op == OP_ANYEXT)
-        scalar_scramble(interpreter, result, step->widths[0], width);
-    bool is_poison = is_out_of_domain(step);
+    bool is_poison = interpreter->semantics != SEMANTICS_MEANING && is_out_of_domain(step);
     if (has_undefined_bits)
         scalar_spread_undefined(step, width, result + undefined_cell(width));
     else if (is_known)
@@ -192,6 +200,8 @@ void scalar_compute(Interpreter *interpreter, const ScalarStep *step, Cell *resu
         scalar_scramble(interpreter, result, 0, width);
     else
         is_poison = true;
+    if (operation->op == OP_ANYEXT || operation->op == OP_BITCAST)
+        scalar_scramble(interpreter, result, step->widths[0], width);
     if (is_poison)
         make_poison(interpreter, result, width);
 }

@@ -70,6 +70,13 @@ typedef struct SymbolState {
     const struct LibraryFunction *library_function;
 } SymbolState;
 
+/* What becomes of an operation outside its domain. In the last two, garbage bits are undefined. */
+typedef enum Semantics {
+    SEMANTICS_PROGRAM, /* as the Language Reference says */
+    SEMANTICS_PATTERN, /* the same, but a bad division is only poison */
+    SEMANTICS_MEANING, /* shifts and divisions are total, as in a description */
+} Semantics;
+
 typedef struct Interpreter {
     Module *module;
     const DataLayout *layout;
@@ -77,6 +84,7 @@ typedef struct Interpreter {
     Arena *arena;
     Location location; /* of the node being run */
     unsigned vscale;
+    Semantics semantics;
     uint64_t garbage; /* the state of the generator of arbitrary bits */
 
     SymbolState *symbols;    /* by SymbolRef */

@@ -66,6 +66,9 @@ void scalar_scramble(Interpreter *interpreter, Cell *scalar, unsigned start, uns
         unsigned count = MINIMUM(width - start, WORD_BITS);
         uint64_t word = arbitrary_word(interpreter) & low_mask(count);
         wide_insert(scalar + CELL_BITS, start, &word, count);
+        word = low_mask(count);
+        if (interpreter->semantics != SEMANTICS_PROGRAM)
+            wide_insert(scalar + undefined_cell(width), start, &word, count);
     }
 }
 

@@ -64,7 +64,7 @@ uint32_t value_member_cell(Interpreter *interpreter, TypeRef aggregate, uint64_t
 
 void scalar_set(Cell *scalar, uint64_t bits, unsigned width);
 void scalar_set_poison(Cell *scalar, Cell poison, unsigned width);
-/* Makes the bits from `start` up arbitrary, but defined. */
+/* Makes the bits from `start` up arbitrary, but in a program defined. */
 void scalar_scramble(Interpreter *interpreter, Cell *scalar, unsigned start, unsigned width);
 
 typedef void ScalarAction(Interpreter *interpreter, Cell *scalar, unsigned width);
