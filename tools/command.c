@@ -211,6 +211,7 @@ unsigned command_number(Command *command, const char *option, const char *text, 
     char *end = NULL;
     unsigned long number = strtoul(text, &end, 10);
     if (*end || number < 1 || number > most)
-        command_fail_usage(command, "%s must be a number from 1 to %u, not '%s'", option, most, text);
+        command_fail_usage(command, "%s must be a number from 1 to %u, not '%s'", option, most,
+                           text);
     return (unsigned)number;
 }

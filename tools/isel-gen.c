@@ -2,6 +2,7 @@
 #include "gen/difference.h"
 #include "gen/generate.h"
 #include "tdesc/xml/xml.h"
+#include "tools/emit_tests.h"
 #include "tools/folders.h"
 #include "tools/output.h"
 
@@ -15,6 +16,7 @@ typedef struct Arguments {
     WordArray folders;
     Description description;
     Description baseline;
+    TestArguments tests;
 } Arguments;
 
 static void write_c(Text *text, Description *description)
@@ -32,6 +34,7 @@ static const Format formats[] = {
     {"c", write_c},
     {"xml", xml_write},
     {"header", write_header},
+    {"tests", NULL},
 };
 
 enum { FORMAT_NAMES_SIZE = 80 };
@@ -98,8 +101,10 @@ static void generate(Command *command, void *argument)
     Text text = {.arena = &command->arena};
     if (arguments->baseline_path)
         compare(command, arguments, &text);
-    else
+    else if (format->write)
         format->write(&text, &arguments->description);
+    else
+        emit_tests(command, &text, &arguments->description, &arguments->tests);
     if (arguments->dependencies)
         write_dependencies(command, arguments);
     output_write(&command->arena, arguments->output, text_string(&text));
@@ -130,6 +135,7 @@ int main(int argc, char **argv)
          .value_name = "OLD",
          .help = "name what differs from that description; exit with 1 if anything does",
          .value = &arguments.baseline_path},
+        TEST_OPTIONS(arguments.tests),
     };
     Command command = {.name = "isel-gen",
                        .summary =

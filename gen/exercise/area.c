@@ -14,7 +14,8 @@ static uint32_t size_of(const Test *test, TypeRef type)
 
 static uint32_t alignment_for(uint32_t size)
 {
-    return MINIMUM(1U << (WORD_BITS - leading_zeros(MAXIMUM(size, 1) - 1)), (uint32_t)AREA_ALIGNMENT);
+    return MINIMUM(1U << (WORD_BITS - leading_zeros(MAXIMUM(size, 1) - 1)),
+                   (uint32_t)AREA_ALIGNMENT);
 }
 
 /* Truth values that have registers of their own go by way of integers. */
@@ -34,8 +35,9 @@ static void place_port(Test *test, Port *port)
         return;
     const ClassInfo *info = &tables->classes.items[port->class_ref];
     port->member_count =
-        info->tuple_of ? tables->registers.items[list_item(tables, info->registers, 0)].own_part_count
-                       : 1;
+        info->tuple_of
+            ? tables->registers.items[list_item(tables, info->registers, 0)].own_part_count
+            : 1;
     port->carrier = class_type(tables, info->tuple_of ? info->tuple_of : port->class_ref);
     if (type_lane(port->carrier) == TYPE_I1)
         port->carrier = carrier_of_truths(test->subtarget, port->type);
@@ -57,7 +59,8 @@ static bool place_window(Test *test)
         stores |= opcode_is_store(node->op);
     }
     ARRAY_EACH(const Port, input, &test->inputs) {
-        if (input->role == ROLE_INDEX || (input->role == ROLE_ADDRESS && type_is_vector(input->type)))
+        if (input->role == ROLE_INDEX ||
+            (input->role == ROLE_ADDRESS && type_is_vector(input->type)))
             margin = INDEX_REACH;
     }
     test->aim = (uint32_t)align_up(margin, alignment_for(size));

@@ -60,7 +60,8 @@ static void encode_port(const Oracle *oracle, const Port *port, uint8_t *bytes, 
         uint64_t relative = cell[CELL_BITS] - oracle->area.address;
         for (uint32_t i = 0; i < size && lane * stride + i < port->size; i++) {
             uint32_t at = port->offset + lane * stride + i;
-            bytes[at] = byte_of(port->role == ROLE_ADDRESS ? &relative : cell + CELL_BITS, width, i);
+            bytes[at] =
+                byte_of(port->role == ROLE_ADDRESS ? &relative : cell + CELL_BITS, width, i);
             if (defined && !cell[CELL_POISON] && !(width == 1 && cell[undefined_cell(1)]))
                 defined[at] = (uint8_t)~byte_of(cell + undefined_cell(width), width, i);
         }
@@ -90,7 +91,8 @@ static void draw_lane(Oracle *oracle, const Port *port, bool is_backwards, Cell 
     uint64_t index = (uint64_t)random_below(random, INDEX_STEP) * INDEX_STEP;
     uint64_t words[2] = {0};
     if (port->role == ROLE_SYMBOL || port->role == ROLE_ADDRESS) {
-        words[0] = oracle->area.address + oracle->test->aim + (type_is_vector(port->type) ? index : 0);
+        words[0] =
+            oracle->area.address + oracle->test->aim + (type_is_vector(port->type) ? index : 0);
     } else if (port->role == ROLE_INDEX) {
         words[0] = is_backwards ? 0 - index : index;
     } else if (type_is_float(port->type)) {
@@ -99,7 +101,8 @@ static void draw_lane(Oracle *oracle, const Port *port, bool is_backwards, Cell 
                        oracle->needs_exact_floats ? FLOATS_EXACT : range, words);
     } else {
         words[1] = boundary_integer(random, width);
-        if (type_is_vector(port->type) || random_below(random, 4) || !draw_near_constant(oracle, words))
+        if (type_is_vector(port->type) || random_below(random, 4) ||
+            !draw_near_constant(oracle, words))
             words[0] = boundary_integer(random, width);
     }
     scalar_set(cell, words[0] & low_mask(width), width);
@@ -170,7 +173,8 @@ static bool stays_in_window(const Oracle *oracle, const Node *access)
     ValueRef address = address_of(oracle, access);
     TypeRef type = value_type(oracle->test->reference, address);
     uint32_t size = access_size(oracle->test, access);
-    uint32_t alignment = type_is_vector(type) || !is_power_of_two(size) ? 1 : MINIMUM(size, INDEX_STEP);
+    uint32_t alignment =
+        type_is_vector(type) || !is_power_of_two(size) ? 1 : MINIMUM(size, INDEX_STEP);
     for (uint32_t lane = 0; lane < lanes_of(oracle, type); lane++) {
         const Cell *cell = lane_of(oracle, address, lane);
         uint64_t offset = cell[CELL_BITS] - oracle->area.address;
@@ -190,8 +194,8 @@ static const Node *run_reference(Oracle *oracle, bool stops)
         bool is_pure = opcode_has(node->op, PROPERTY_PURE);
         if (!is_pure && (stops || !stays_in_window(oracle, node)))
             return node;
-        (is_pure ? evaluate : perform)(&oracle->interpreter, &oracle->frame, node,
-                                       frame_value(&oracle->frame, value));
+        (is_pure ? evaluate_node : perform)(&oracle->interpreter, &oracle->frame, node,
+                                            frame_value(&oracle->frame, value));
         if (type_is_float(node->type) && !only_moves_bits(node->op))
             loosen_floats(oracle, value, node);
     }
@@ -203,10 +207,11 @@ static void take_aim(Oracle *oracle)
 {
     const Test *test = oracle->test;
     const Node *access = run_reference(oracle, true);
-    uint64_t miss =
-        oracle->area.address + test->aim - lane_of(oracle, address_of(oracle, access), 0)[CELL_BITS];
+    uint64_t miss = oracle->area.address + test->aim -
+                    lane_of(oracle, address_of(oracle, access), 0)[CELL_BITS];
     ARRAY_EACH(const Port, input, &test->inputs) {
-        for (uint32_t i = 0; input->role == ROLE_ADDRESS && i < lanes_of(oracle, input->type); i++) {
+        for (uint32_t i = 0; input->role == ROLE_ADDRESS && i < lanes_of(oracle, input->type);
+             i++) {
             Cell *cell = lane_of(oracle, input->value, i);
             cell[CELL_BITS] = (cell[CELL_BITS] + miss) & low_mask(type_width(input->type));
         }
@@ -306,18 +311,17 @@ void test_find_cases(Test *test)
 {
     Module *module = test->reference->module;
     Arena *arena = test->arena;
-    Oracle oracle = {
-        .test = test,
-        .interpreter = {.module = module,
-                        .layout = &module->layout,
-                        .arena = arena,
-                        .vscale = test->vscale,
-                        .semantics = semantics_of(test),
-                        .member_cells =
-                            ARENA_NEW(arena, uint64_t *, module->types.composites.count + 1)},
-        .start = ARENA_NEW(arena, uint8_t, test->area_size + 1),
-        .expected = ARENA_NEW(arena, uint8_t, test->area_size + 1),
-        .defined = ARENA_NEW(arena, uint8_t, test->area_size + 1)};
+    Oracle oracle = {.test = test,
+                     .interpreter = {.module = module,
+                                     .layout = &module->layout,
+                                     .arena = arena,
+                                     .vscale = test->vscale,
+                                     .semantics = semantics_of(test),
+                                     .member_cells = ARENA_NEW(arena, uint64_t *,
+                                                               module->types.composites.count + 1)},
+                     .start = ARENA_NEW(arena, uint8_t, test->area_size + 1),
+                     .expected = ARENA_NEW(arena, uint8_t, test->area_size + 1),
+                     .defined = ARENA_NEW(arena, uint8_t, test->area_size + 1)};
     oracle.area =
         *object_create(&oracle.interpreter, REGION_GLOBAL, test->window_size, AREA_ALIGNMENT);
     oracle.frame = create_frame(&oracle);

@@ -59,8 +59,9 @@ static ValueRef access_port(Coder *coder, const Port *port, uint32_t member, Val
     TypeRef word = coder->test->subtarget->address_type;
     uint32_t size = port->size / port->member_count;
     uint32_t offset = port->offset + member * size;
-    ValueRef address =
-        offset ? binary(coder, OP_ADD, word, coder->area, number(coder, word, offset)) : coder->area;
+    ValueRef address = offset
+                           ? binary(coder, OP_ADD, word, coder->area, number(coder, word, offset))
+                           : coder->area;
     ValueRef access = value ? binary(coder, OP_STORE, TYPE_VOID, value, address)
                             : node_create(coder->function, OP_LOAD, port->carrier, &address, 1);
     node_at(coder->function, access)->memory =
@@ -71,8 +72,9 @@ static ValueRef access_port(Coder *coder, const Port *port, uint32_t member, Val
 /* Between a whole address and its distance from the area. */
 static Home relocate(Coder *coder, Opcode op, Home home, TypeRef type)
 {
-    ValueRef area = type_is_vector(type) ? node_create(coder->function, OP_SPLAT, type, &coder->area, 1)
-                                         : coder->area;
+    ValueRef area = type_is_vector(type)
+                        ? node_create(coder->function, OP_SPLAT, type, &coder->area, 1)
+                        : coder->area;
     return home_of(&coder->reducer, binary(coder, op, type, leaf(coder, home, type), area));
 }
 
@@ -159,15 +161,17 @@ static void bind(Coder *coder, const Use *use, Bound bound[OPERAND_LIMIT])
     for (uint32_t i = 0; i < use->subject->info.variable_count; i++) {
         const OperandInfo *operand = &use->subject->variables[i].info;
         UseArgument argument = use->arguments[i];
-        bound[i] = (Bound){.label = operand->kind == OPERAND_IMMEDIATE || operand->kind == OPERAND_SYMBOL
-                                        ? BOUND_AS_IT_IS
-                                        : BOUND_IN_REGISTER};
+        bound[i] =
+            (Bound){.label = operand->kind == OPERAND_IMMEDIATE || operand->kind == OPERAND_SYMBOL
+                                 ? BOUND_AS_IT_IS
+                                 : BOUND_IN_REGISTER};
         if (argument.kind == ARGUMENT_INPUT)
             bound[i].value = coder->inputs[argument.index];
         else if (argument.kind == ARGUMENT_CONSTANT)
             bound[i].value = constant_bits(coder->function, operand->type, argument.bits);
         else if (argument.kind == ARGUMENT_FLAGS)
-            bound[i].value = leaf(coder, coder->results[argument.index][argument.bits], operand->type);
+            bound[i].value =
+                leaf(coder, coder->results[argument.index][argument.bits], operand->type);
         else if (argument.kind == ARGUMENT_FORM)
             bound[i].label = label_form(coder, &coder->test->uses.items[argument.index]);
     }
@@ -310,8 +314,8 @@ void test_write_code(const Test *test, MachineFunction *machine, SymbolRef area)
     block = emit_uses(&coder, block);
     ARRAY_EACH(const Port, output, &test->outputs)
         store_output(&coder, output,
-                     coder.results[output->use]
-                                  [output->kind == OUTPUT_TAKEN ? RESULT_LIMIT - 1 : output->result]);
+                     coder.results[output->use][output->kind == OUTPUT_TAKEN ? RESULT_LIMIT - 1
+                                                                             : output->result]);
     for (uint32_t i = split; i < stub.count; i++)
         ARRAY_PUSH(arena, &coder.code, stub.items[i]);
     machine_block(machine, block)->instructions = coder.code;

@@ -105,11 +105,11 @@ static void add_row(Program *program, ValueRef function, const uint32_t fields[T
 static void add_to_table(Program *program, SymbolRef function, String name)
 {
     Test *test = &program->test;
-    uint32_t fields[TEST_FIELD_COUNT] = {
-        [TEST_CASE_COUNT] = test->case_count,
-        [TEST_AREA_SIZE] = test->area_size,
-        [TEST_CHECKED_START] = test->checked_start,
-        [TEST_CHECKED_SIZE] = test->checked_end - test->checked_start};
+    uint32_t fields[TEST_FIELD_COUNT] = {[TEST_CASE_COUNT] = test->case_count,
+                                         [TEST_AREA_SIZE] = test->area_size,
+                                         [TEST_CHECKED_START] = test->checked_start,
+                                         [TEST_CHECKED_SIZE] =
+                                             test->checked_end - test->checked_start};
     fields[TEST_NAME] = add_data(program, (String){name.bytes, name.length + 1});
     fields[TEST_AREAS] = add_data(program, text_string(&test->areas));
     fields[TEST_EXPECTED] = add_data(program, text_string(&test->expected));
@@ -227,9 +227,11 @@ static void define_data(Program *program)
     TypeTable *types = &program->module.types;
     Function *constants = program->module.constants;
     add_row(program, constant_zero(constants, TYPE_POINTER), (uint32_t[TEST_FIELD_COUNT]){0});
-    TypeRef table = type_array(types, value_type(constants, *program->rows.items), program->rows.count);
-    define_variable(program, "isel_tests",
-                    node_create(constants, OP_COMPOSE, table, program->rows.items, program->rows.count));
+    TypeRef table =
+        type_array(types, value_type(constants, *program->rows.items), program->rows.count);
+    define_variable(
+        program, "isel_tests",
+        node_create(constants, OP_COMPOSE, table, program->rows.items, program->rows.count));
     String data = text_string(&program->data);
     ValueRef bytes =
         node_create(constants, OP_BYTES, type_array(types, TYPE_I8, data.length + 1), NULL, 0);
@@ -246,9 +248,9 @@ static void start_program(Program *program)
     write_driver(&driver, program->options->traces);
     program->targeting = (Targeting){
         .module = module, .options = &program->options->target, .candidates = program->candidates};
-    targeting_read_module(&program->targeting,
-                          diagnostics_add_source(module->diagnostics, "<the tests' driver>",
-                                                 text_string(&driver)));
+    targeting_read_module(
+        &program->targeting,
+        diagnostics_add_source(module->diagnostics, "<the tests' driver>", text_string(&driver)));
     program->subtarget = targeting_for_module(&program->targeting);
     if (module->layout.is_big_endian)
         diagnostics_fail(module->diagnostics, NO_LOCATION, "tests need a little-endian target");

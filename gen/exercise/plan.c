@@ -6,8 +6,8 @@
 
 enum { NESTING_MOST = 4, READERS_MOST = 16 };
 
-#define EACH_VARIABLE(variable, subject)                       \
-    for (const Variable *variable = (subject)->variables;      \
+#define EACH_VARIABLE(variable, subject)                  \
+    for (const Variable *variable = (subject)->variables; \
          variable && variable < (subject)->variables + (subject)->info.variable_count; variable++)
 
 static const InstructionInfo *instruction_of(const Subtarget *subtarget, const Subject *subject)
@@ -30,7 +30,8 @@ static bool is_flags(const Subtarget *subtarget, const OperandInfo *operand)
 /* The first uncopyable operand that it writes, or that it reads. */
 static const Variable *flags_of(const Subtarget *subtarget, const Subject *subject, bool written)
 {
-    EACH_VARIABLE(variable, subject) {
+    EACH_VARIABLE(variable, subject)
+    {
         if (variable->info.is_result == written && is_flags(subtarget, &variable->info))
             return variable;
     }
@@ -39,7 +40,8 @@ static const Variable *flags_of(const Subtarget *subtarget, const Subject *subje
 
 static bool has_operand(const Subject *subject, OperandKind kind)
 {
-    EACH_VARIABLE(variable, subject) {
+    EACH_VARIABLE(variable, subject)
+    {
         if (variable->info.kind == kind)
             return true;
     }
@@ -85,7 +87,8 @@ static const char *obstacle_in(const Subtarget *subtarget, const Subject *subjec
     if (has_operand(subject, OPERAND_LITERAL) || has_operand(subject, OPERAND_LIST) ||
         has_operand(subject, OPERAND_LABEL) != branches)
         return "it takes a literal, a list of registers or a label that is no destination";
-    EACH_VARIABLE(variable, subject) {
+    EACH_VARIABLE(variable, subject)
+    {
         if (variable->info.kind == OPERAND_FIXED &&
             (!class_of_operand(subtarget, &variable->info) ||
              units_touch_register(subtarget->tables, subtarget->reserved_units,
@@ -127,7 +130,8 @@ static void enrol(Planner *planner, Subject *subject, Arena *arena)
     const Variable *written = flags_of(subtarget, subject, true);
     if (info->form_of && !info->stepping && !has_operand(subject, OPERAND_SYMBOL))
         ARRAY_PUSH(arena, &planner->forms[info->form_of], subject);
-    EACH_VARIABLE(variable, subject) {
+    EACH_VARIABLE(variable, subject)
+    {
         if (variable->info.kind == OPERAND_NONTERMINAL &&
             variable->info.source != subject->info.nonterminal)
             offer(subtarget, &planner->hosts[variable->info.source], subject);
@@ -137,7 +141,8 @@ static void enrol(Planner *planner, Subject *subject, Arena *arena)
     if (read && !written && info->form_of)
         ARRAY_PUSH(arena, &planner->readers[class_of_operand(subtarget, &read->info)], subject);
     /* The first that does nothing else is the comparison that the others were written around. */
-    Subject **producer = &planner->producers[written ? class_of_operand(subtarget, &written->info) : 0];
+    Subject **producer =
+        &planner->producers[written ? class_of_operand(subtarget, &written->info) : 0];
     if (written && !read && (!*producer || (*producer)->outcome_count > subject->outcome_count))
         *producer = subject;
 }
@@ -253,7 +258,8 @@ static void add_outputs(Draft *draft, uint32_t use)
     const Subject *subject = test->uses.items[use].subject;
     Port word = {.type = subtarget->address_type,
                  .class_ref = subtarget_home_class(subtarget, subtarget->address_type),
-                 .kind = instruction_of(subtarget, subject)->stepping ? OUTPUT_STEPPED : OUTPUT_TAKEN,
+                 .kind =
+                     instruction_of(subtarget, subject)->stepping ? OUTPUT_STEPPED : OUTPUT_TAKEN,
                  .use = use};
     if (word.kind == OUTPUT_STEPPED || has_operand(subject, OPERAND_LABEL))
         ARRAY_PUSH(test->arena, &test->outputs, word);
@@ -304,14 +310,16 @@ static uint32_t add_hosts(Draft *draft, uint32_t use)
     return use;
 }
 
-/* A test has room for one branch, so where only branches read the flags, the variants take turns. */
+/* A test has room for one branch, so where only branches read the flags, the variants take turns.
+ */
 static void add_readers(Draft *draft, uint32_t use)
 {
     const Subtarget *subtarget = draft->planner->subtarget;
     const Variable *flags = flags_of(subtarget, draft->test->uses.items[use].subject, true);
     if (!flags || draft->problem)
         return;
-    const SubjectList *readers = &draft->planner->readers[class_of_operand(subtarget, &flags->info)];
+    const SubjectList *readers =
+        &draft->planner->readers[class_of_operand(subtarget, &flags->info)];
     for (uint32_t i = 0; i < MINIMUM(readers->count, (uint32_t)READERS_MOST); i++) {
         Subject *reader = readers->items[(draft->turn + i) % readers->count];
         uint32_t host = add_hosts(draft, add_use(draft, reader, flags_made_by(draft, use), 1));

@@ -30,7 +30,8 @@ static ValueRef value_of_argument(const Test *test, const UseValues *uses, UseAr
 
 static const char *why_unchecked(const Test *test, const Subject *subject)
 {
-    const InstructionInfo *info = &test->subtarget->tables->instructions.items[subject->instruction];
+    const InstructionInfo *info =
+        &test->subtarget->tables->instructions.items[subject->instruction];
     bool says_something = false;
     for (uint32_t i = 0; i < subject->outcome_count; i++) {
         const Outcome *outcome = &subject->outcomes[i];
@@ -102,10 +103,10 @@ static void spell_out_permutation(const Test *test, Node *node)
     ValueRef *indices = ARENA_NEW(test->arena, ValueRef, lanes.count);
     for (uint32_t i = 0; i < lanes.count; i++)
         indices[i] = constant_bits(function, TYPE_I32, list_item(tables, lanes, i));
-    ValueRef operands[] = {node_operand(function, node, 0),
-                           node_operand(function, node, node->operand_count - 1),
-                           node_create(function, OP_COMPOSE, type_vector(TYPE_I32, lanes.count, false),
-                                       indices, lanes.count)};
+    ValueRef operands[] = {
+        node_operand(function, node, 0), node_operand(function, node, node->operand_count - 1),
+        node_create(function, OP_COMPOSE, type_vector(TYPE_I32, lanes.count, false), indices,
+                    lanes.count)};
     node->op = OP_SHUFFLE;
     node_set_operands(function, node, operands, COUNT_OF(operands));
 }

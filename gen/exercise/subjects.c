@@ -177,12 +177,11 @@ void report_subjects(const Description *description, const SubjectArray *subject
             continue;
         map_set(text->arena, &listed, place_key(subject), 1);
         text_format(text, "%s report: ", comment);
-        text_put_quoted(
-            text, string_of(string_format(
-                      text->arena, "%s: %u %s: %s",
-                      subject_place(description, subject->location, text->arena),
-                      map_get(&counts, place_key(subject)), verdict_names[subject->verdict],
-                      subject->reason)));
+        text_put_quoted(text, string_of(string_format(
+                                  text->arena, "%s: %u %s: %s",
+                                  subject_place(description, subject->location, text->arena),
+                                  map_get(&counts, place_key(subject)),
+                                  verdict_names[subject->verdict], subject->reason)));
         text_put_char(text, '\n');
     }
 }

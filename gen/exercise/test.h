@@ -6,7 +6,7 @@
 #define ISEL_GEN_EXERCISE_TEST_H
 
 #include "gen/exercise/values.h"
-#include "runtime/machine/machine.h"
+#include "runtime/ir/function.h"
 
 enum { AREA_ALIGNMENT = 1024 };
 
@@ -85,9 +85,9 @@ typedef ARRAY(Subject *) SubjectList;
 /* The enabled subjects, by how tests can use them. */
 typedef struct Planner {
     Subtarget *subtarget;
-    SubjectList *forms; /* by nonterminal */
-    Subject **hosts;         /* by nonterminal: the simplest that takes it */
-    Subject **producers;     /* by uncopyable class */
+    SubjectList *forms;   /* by nonterminal */
+    Subject **hosts;      /* by nonterminal: the simplest that takes it */
+    Subject **producers;  /* by uncopyable class */
     SubjectList *readers; /* by uncopyable class: forms */
 } Planner;
 
@@ -110,6 +110,7 @@ void test_lay_out(Test *test);
 void test_find_cases(Test *test);
 
 /* code.c. Puts the test into a selected function that returns its one argument. */
-void test_write_code(const Test *test, MachineFunction *machine, SymbolRef area);
+struct MachineFunction;
+void test_write_code(const Test *test, struct MachineFunction *machine, SymbolRef area);
 
 #endif

@@ -116,7 +116,8 @@ static uint64_t guess_pattern(Random *random, unsigned width)
             bits = (bits & ~(low_mask(BYTE) << start)) | (bits >> start & 1) * UINT8_MAX << start;
         return bits;
     }
-    bits = kind < 2 ? low_mask(1 + random_below(random, field)) : bits & low_mask(kind % 2 ? 16 : 8);
+    bits =
+        kind < 2 ? low_mask(1 + random_below(random, field)) : bits & low_mask(kind % 2 ? 16 : 8);
     unsigned amount = random_below(random, 3) ? random_below(random, field) : 0;
     bits = rotated(bits, kind < 2 || random_below(random, 2) ? amount : amount & ~7U, field) &
            low_mask(field);
@@ -145,8 +146,9 @@ static uint64_t mentioned_number(const Search *search)
 {
     Range steps = search->tables->expressions.items[search->subject->info.condition].steps;
     for (uint32_t i = 0; i < steps.count; i++) {
-        const ExpressionStep *step = &search->tables->expression_steps
-                                          .items[steps.first + random_below(search->random, steps.count)];
+        const ExpressionStep *step =
+            &search->tables->expression_steps
+                 .items[steps.first + random_below(search->random, steps.count)];
         if (step->op == OP_CONSTANT)
             return step->value;
     }
