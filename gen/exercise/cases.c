@@ -16,7 +16,8 @@ typedef struct Oracle {
     Frame frame;
     Object area;
     Random random;
-    bool needs_exact_floats;
+    FloatRange floats;
+    uint32_t tries;
     uint8_t *start; /* of the area, in this case */
     uint8_t *expected;
     uint8_t *defined;
@@ -84,6 +85,12 @@ static bool draw_near_constant(Oracle *oracle, uint64_t *bits)
     return false;
 }
 
+/* The first variant starts with cases in which every lane of every integer is at one limit. */
+static uint32_t corner_count(const Test *test)
+{
+    return test->variant || test->window_size ? 0 : CORNER_COUNT;
+}
+
 static void draw_lane(Oracle *oracle, const Port *port, bool is_backwards, Cell *cell)
 {
     Random *random = &oracle->random;
@@ -96,9 +103,9 @@ static void draw_lane(Oracle *oracle, const Port *port, bool is_backwards, Cell 
     } else if (port->role == ROLE_INDEX) {
         words[0] = is_backwards ? 0 - index : index;
     } else if (type_is_float(port->type)) {
-        FloatRange range = type_is_vector(port->type) ? FLOATS_NORMAL : FLOATS_ANY;
-        boundary_float(random, type_lane(port->type),
-                       oracle->needs_exact_floats ? FLOATS_EXACT : range, words);
+        boundary_float(random, type_lane(port->type), oracle->floats, words);
+    } else if (width > 1 && oracle->tries < corner_count(oracle->test)) {
+        words[0] = words[1] = corner_integer(oracle->tries, width);
     } else {
         words[1] = boundary_integer(random, width);
         if (type_is_vector(port->type) || random_below(random, 4) ||
@@ -289,8 +296,10 @@ static Frame create_frame(Oracle *oracle)
         const Node *node = node_at(test->reference, value);
         if (!node->block && node->op != OP_PARAMETER)
             plan_constant(&oracle->interpreter, plan, value);
-        oracle->needs_exact_floats |=
-            node->op == OP_FMULADD || node->op == OP_REDUCE_FADD || node->op == OP_REDUCE_FMUL;
+        if (node->op == OP_FMULADD || node->op == OP_REDUCE_FADD || node->op == OP_REDUCE_FMUL)
+            oracle->floats = FLOATS_EXACT;
+        else if (type_is_float(node->type) && type_is_vector(node->type) && !oracle->floats)
+            oracle->floats = FLOATS_NORMAL;
     }
     return (Frame){.plan = plan, .cells = ARENA_NEW(test->arena, Cell, plan->frame_cell_count + 1)};
 }
@@ -304,7 +313,8 @@ static uint32_t cases_wanted(const Oracle *oracle)
     if (!test->inputs.count)
         return 1;
     uint32_t wanted = test->window_size ? 0 : LANES_WANTED / lanes;
-    return MINIMUM(MAXIMUM(wanted, (uint32_t)CASES_LEAST), (uint32_t)CASES_MOST);
+    return corner_count(test) +
+           MINIMUM(MAXIMUM(wanted, (uint32_t)CASES_LEAST), (uint32_t)CASES_MOST);
 }
 
 void test_find_cases(Test *test)
@@ -312,6 +322,7 @@ void test_find_cases(Test *test)
     Module *module = test->reference->module;
     Arena *arena = test->arena;
     Oracle oracle = {.test = test,
+                     .random = {hash_combine(0, test->variant)},
                      .interpreter = {.module = module,
                                      .layout = &module->layout,
                                      .arena = arena,
@@ -327,6 +338,6 @@ void test_find_cases(Test *test)
     oracle.frame = create_frame(&oracle);
     test->areas.arena = test->expected.arena = test->defined.arena = arena;
     uint32_t wanted = cases_wanted(&oracle);
-    for (uint32_t i = 0; i < wanted * TRIES_FOR_EACH && test->case_count < wanted; i++)
+    for (; oracle.tries < wanted * TRIES_FOR_EACH && test->case_count < wanted; oracle.tries++)
         try_case(&oracle);
 }

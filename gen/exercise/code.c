@@ -288,6 +288,21 @@ static uint32_t find_returned_copy(const MachineFunction *machine, const Instruc
                      "tests need a convention that returns an address in a register");
 }
 
+/* An encoding may have no room for some registers of a class, so this turns the allocator from its
+ * usual ones to the others. */
+static void reserve_early_registers(const Test *test, MachineFunction *machine)
+{
+    enum { SMALLEST_CLASS = 16 };
+    const TargetTables *tables = machine->tables;
+    ARRAY_EACH(const Port, input, &test->inputs) {
+        Range registers = tables->classes.items[input->class_ref].registers;
+        bool is_home = input->class_ref == subtarget_home_class(test->subtarget, input->type);
+        for (uint32_t i = 0;
+             is_home && registers.count >= SMALLEST_CLASS && i < registers.count / 2; i++)
+            units_add_register(tables, machine->reserved_units, list_item(tables, registers, i));
+    }
+}
+
 void test_write_code(const Test *test, MachineFunction *machine, SymbolRef area)
 {
     Arena *arena = machine->arena;
@@ -301,6 +316,8 @@ void test_write_code(const Test *test, MachineFunction *machine, SymbolRef area)
         .area_symbol = area,
         .inputs = ARENA_NEW(arena, ValueRef, test->inputs.count + 1),
         .results = arena_allocate_zeroed(arena, test->uses.count, sizeof *coder.results)};
+    if (test->variant == 1)
+        reserve_early_registers(test, machine);
     BlockRef block = machine->order.items[0];
     InstructionArray stub = machine_block(machine, block)->instructions;
     uint32_t split = find_returned_copy(machine, &stub);

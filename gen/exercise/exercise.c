@@ -173,8 +173,9 @@ static Verdict try_variant(Program *program, uint32_t variant)
     Test *test = &program->test;
     *test = (Test){.subtarget = program->subtarget,
                    .arena = &program->test_arena,
-                   .vscale = program->options->vscale};
-    const char *problem = test_plan(test, &program->planner, program->subject, variant);
+                   .vscale = program->options->vscale,
+                   .variant = variant};
+    const char *problem = test_plan(test, &program->planner, program->subject);
     problem = problem ? problem : try_to_write_test(program);
     Verdict verdict = test->unchecked ? VERDICT_ASSEMBLED : VERDICT_CHECKED;
     verdict = problem ? VERDICT_UNTESTED : verdict;
@@ -185,9 +186,8 @@ static Verdict try_variant(Program *program, uint32_t variant)
 static void exercise_subject(Program *program, Subject *subject)
 {
     program->subject = subject;
-    bool varies = subject_varies(subject);
-    uint32_t wanted = varies ? program->options->variants : 1;
-    uint32_t limit = varies ? wanted + SPARE_VARIANTS : 1;
+    uint32_t wanted = program->options->variants;
+    uint32_t limit = subject_varies(subject) ? wanted + SPARE_VARIANTS : MINIMUM(wanted, 2U);
     for (uint32_t variant = 0; variant < limit && wanted; variant++) {
         Verdict verdict = try_variant(program, variant);
         bool is_opaque = verdict == VERDICT_ASSEMBLED && !program->test.reference;
@@ -270,6 +270,7 @@ static void write_program(void *argument)
     Program *program = argument;
     start_program(program);
     exercise_subjects(program);
+    credit_instructions(program->description, &program->subjects);
     define_data(program);
     emit_file_end(program->emitter);
     text_put_char(program->out, '\n');

@@ -155,7 +155,9 @@ Planner planner_create(Subtarget *subtarget, SubjectArray *subjects, Arena *aren
                        .hosts = ARENA_NEW(arena, Subject *, tables->nonterminals.count),
                        .producers = ARENA_NEW(arena, Subject *, tables->classes.count),
                        .readers = ARENA_NEW(arena, SubjectList, tables->classes.count)};
+    planner.is_prefix = ARENA_NEW(arena, bool, tables->instructions.count);
     ARRAY_EACH(Subject, subject, subjects) {
+        planner.is_prefix[instruction_of(subtarget, subject)->prefix] = true;
         if (subtarget_enables(subtarget, subject->info.predicate) &&
             !obstacle_in(subtarget, subject))
             enrol(&planner, subject, arena);
@@ -168,7 +170,9 @@ typedef struct Draft {
     const Planner *planner;
     Random random;
     Extreme extreme;
-    uint32_t turn; /* which of an operand's forms to take */
+    uint32_t turn;     /* which of an operand's forms to take */
+    UseArgument flags; /* the last that were made for a reader, and their class */
+    ClassRef flags_class;
     const char *problem;
 } Draft;
 
@@ -208,7 +212,10 @@ static UseArgument add_producer(Draft *draft, ClassRef class_ref, uint32_t depth
         draft->problem = "no instruction sets the flags that it reads";
         return (UseArgument){0};
     }
-    return flags_made_by(draft, add_use(draft, producer, (UseArgument){0}, depth + 1));
+    if (draft->flags_class != class_ref)
+        draft->flags = flags_made_by(draft, add_use(draft, producer, (UseArgument){0}, depth + 1));
+    draft->flags_class = class_ref;
+    return draft->flags;
 }
 
 static bool fits(const Draft *draft, const OperandInfo *operand, UseArgument given)
@@ -330,14 +337,17 @@ static void add_readers(Draft *draft, uint32_t use)
     }
 }
 
-const char *test_plan(Test *test, const Planner *planner, Subject *subject, uint32_t variant)
+const char *test_plan(Test *test, const Planner *planner, Subject *subject)
 {
+    uint32_t variant = test->variant;
     Draft draft = {.test = test,
                    .planner = planner,
                    .random = {hash_combine(subject->rule, variant)},
                    .extreme = variant < EXTREME_NONE ? (Extreme)variant : EXTREME_NONE,
                    .turn = variant ? subject->rule + variant : 0,
                    .problem = obstacle_in(planner->subtarget, subject)};
+    if (planner->is_prefix[subject->instruction] && subject->instruction)
+        return "it may stand only before another instruction";
     if (!draft.problem)
         add_readers(&draft, add_hosts(&draft, add_use(&draft, subject, (UseArgument){0}, 0)));
     return draft.problem;

@@ -139,9 +139,25 @@ void subject_judge(Subject *subject, Verdict verdict, const char *reason)
     subject->reason = reason;
 }
 
+void credit_instructions(const Description *description, SubjectArray *subjects)
+{
+    ARRAY_EACH(const Subject, rule, subjects) {
+        if (rule->instruction || rule->verdict != VERDICT_CHECKED)
+            continue;
+        EACH_RECORD(ActionInfo, action, description->rows.actions, rule->info.actions) {
+            Subject *emitted =
+                action->kind == ACTION_EMIT ? &subjects->items[action->subject - 1] : NULL;
+            if (emitted && emitted->verdict > VERDICT_DISABLED)
+                subject_judge(emitted, VERDICT_IN_RULES, emitted->reason);
+        }
+    }
+}
+
 static const char *const verdict_names[VERDICT_COUNT] = {[VERDICT_DISABLED] = "disabled",
                                                          [VERDICT_UNTESTED] = "untested",
                                                          [VERDICT_ASSEMBLED] = "only assembled",
+                                                         [VERDICT_IN_RULES] =
+                                                             "checked only in rules",
                                                          [VERDICT_CHECKED] = "checked"};
 
 static void count_verdicts(const SubjectArray *subjects, bool of_rules, const char *comment,
@@ -152,8 +168,9 @@ static void count_verdicts(const SubjectArray *subjects, bool of_rules, const ch
         counts[subject->verdict] += of_rules == !subject->instruction;
     text_format(text, "%s report: %s", comment, of_rules ? "rules" : "instructions and forms");
     for (Verdict verdict = VERDICT_CHECKED; verdict > VERDICT_LEFT_OUT; verdict--)
-        text_format(text, "%s %u %s", verdict == VERDICT_CHECKED ? ":" : ",", counts[verdict],
-                    verdict_names[verdict]);
+        if (counts[verdict] || verdict == VERDICT_CHECKED)
+            text_format(text, "%s %u %s", verdict == VERDICT_CHECKED ? ":" : ",", counts[verdict],
+                        verdict_names[verdict]);
     text_put_char(text, '\n');
 }
 

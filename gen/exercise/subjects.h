@@ -11,6 +11,7 @@ typedef enum Verdict {
     VERDICT_DISABLED,
     VERDICT_UNTESTED,
     VERDICT_ASSEMBLED,
+    VERDICT_IN_RULES,
     VERDICT_CHECKED,
     VERDICT_COUNT
 } Verdict;
@@ -46,6 +47,9 @@ void subject_describe(const Description *description, const Subject *subject, Te
 
 /* Keeps the best verdict, and the first reason for it. */
 void subject_judge(Subject *subject, Verdict verdict, const char *reason);
+
+/* Raises the verdict on each instruction that a checked rule emits. */
+void credit_instructions(const Description *description, SubjectArray *subjects);
 
 /* Lines that count the verdicts, and list the places of what is not checked. */
 void report_subjects(const Description *description, const SubjectArray *subjects,

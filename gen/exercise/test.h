@@ -61,6 +61,7 @@ typedef struct Test {
     Subtarget *subtarget;
     Arena *arena;
     unsigned vscale;
+    uint32_t variant;
     ARRAY(Use) uses;
     PortArray inputs;
     PortArray outputs;
@@ -89,6 +90,7 @@ typedef struct Planner {
     Subject **hosts;      /* by nonterminal: the simplest that takes it */
     Subject **producers;  /* by uncopyable class */
     SubjectList *readers; /* by uncopyable class: forms */
+    bool *is_prefix;      /* by instruction */
 } Planner;
 
 /* plan.c */
@@ -96,7 +98,7 @@ Planner planner_create(Subtarget *subtarget, SubjectArray *subjects, Arena *aren
 /* Whether tests of it can differ, in their constants or forms. */
 bool subject_varies(const Subject *subject);
 /* Chooses the uses and ports, or returns why there are none. */
-const char *test_plan(Test *test, const Planner *planner, Subject *subject, uint32_t variant);
+const char *test_plan(Test *test, const Planner *planner, Subject *subject);
 
 /* reference.c. Also sets the ports' roles, or `unchecked`. */
 void test_build_reference(Test *test, Module *module);

@@ -49,6 +49,18 @@ uint64_t boundary_integer(Random *random, unsigned width)
     return bits & low_mask(width);
 }
 
+uint64_t corner_integer(uint32_t corner, unsigned width)
+{
+    uint64_t greatest = low_mask(MINIMUM(width, (unsigned)WORD_BITS) - 1);
+    const uint64_t corners[CORNER_COUNT] = {UINT64_MAX,
+                                            greatest,
+                                            greatest + 1,
+                                            UINT64_C(0x8080808080808080),
+                                            UINT64_C(0x8000800080008000),
+                                            UINT64_C(0x8000000080000000)};
+    return corners[corner];
+}
+
 static uint64_t bits_of_double(double value)
 {
     uint64_t bits;

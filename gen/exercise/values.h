@@ -23,6 +23,9 @@ typedef enum FloatRange {
 
 /* The low 64 bits of an integer of that width. */
 uint64_t boundary_integer(Random *random, unsigned width);
+enum { CORNER_COUNT = 6 };
+/* One limit, in each lane of one size that the integer may be seen to have. */
+uint64_t corner_integer(uint32_t corner, unsigned width);
 void boundary_float(Random *random, TypeRef type, FloatRange range, uint64_t words[2]);
 
 typedef enum Extreme { EXTREME_GREATEST, EXTREME_LEAST, EXTREME_NONE } Extreme;
