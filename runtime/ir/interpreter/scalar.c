@@ -130,7 +130,7 @@ static bool division_overflows(const ScalarStep *step)
 }
 
 /* Whether the operands are, or with undefined bits may be, outside the operation's domain. */
-static bool is_out_of_domain(const ScalarStep *step)
+static bool is_out_of_domain(const ScalarStep *step, Semantics semantics)
 {
     const Operation *operation = &step->operation;
     unsigned width = step->widths[0];
@@ -142,6 +142,10 @@ static bool is_out_of_domain(const ScalarStep *step)
     case OP_USHL_SAT:
         return (wide_clamp(step->operands[1] + CELL_BITS, width, width) |
                 wide_clamp(step->operands[1] + undefined_cell(width), width, width)) >= width;
+    case OP_ASHR_ROUND:
+    case OP_LSHR_ROUND:
+        return semantics == SEMANTICS_PATTERN &&
+               wide_clamp(step->operands[1] + CELL_BITS, width, width + 1) > width;
     case OP_KNOWN_ZEXT:
     case OP_KNOWN_SEXT:
         return !fits(step->operands[0] + CELL_BITS, width, type_width(operation->detail_type),
@@ -191,7 +195,8 @@ void scalar_compute(Interpreter *interpreter, const ScalarStep *step, Cell *resu
     uint64_t *bits = result + CELL_BITS;
     bool is_known =
         fold(operation, operands, bits) || scalar_approximate(operation, operands, bits);
-    bool is_poison = interpreter->semantics != SEMANTICS_MEANING && is_out_of_domain(step);
+    bool is_poison = interpreter->semantics != SEMANTICS_MEANING &&
+                     is_out_of_domain(step, interpreter->semantics);
     if (has_undefined_bits)
         scalar_spread_undefined(step, width, result + undefined_cell(width));
     else if (is_known)
