@@ -184,7 +184,8 @@ static void take_stated_types(Scope *scope, const Term *call, Application *appli
 
 bool term_is_intrinsic(const Term *term)
 {
-    return term->kind == TERM_CALL && string_starts_with(string_of(term->text), "llvm.");
+    return term->kind == TERM_CALL && (string_starts_with(string_of(term->text), "llvm.") ||
+                                       string_starts_with(string_of(term->text), "isel."));
 }
 
 static Application intrinsic_application(Scope *scope, const Term *call)

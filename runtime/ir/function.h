@@ -150,8 +150,12 @@ typedef enum SlotKind {
     SLOT_OUTGOING, /* at `offset` from the stack pointer at a call */
 } SlotKind;
 
+/* Under the stack protector, a local lies above those of a lower rank. */
+typedef enum SlotRank { RANK_ORDINARY, RANK_EXPOSED, RANK_BUFFER, RANK_GUARD } SlotRank;
+
 typedef struct StackSlot {
     SlotKind kind;
+    SlotRank rank;
     uint32_t alignment;
     Size size;
     Size offset;

@@ -72,9 +72,10 @@ const char *attributes_find(const Module *module, const Attributes *attributes, 
 bool symbol_is_local(const Module *module, const Symbol *symbol)
 {
     /* An undefined weak symbol is at address zero, which may be out of the code's reach. */
-    if (symbol->linkage == LINKAGE_EXTERN_WEAK)
+    if (symbol->linkage == LINKAGE_EXTERN_WEAK || symbol->is_ifunc)
         return false;
-    return !module->is_position_independent || symbol->is_dso_local ||
+    /* In a shared library the linker takes an exported name as preemptible, even if dso_local. */
+    return !module->is_position_independent || (symbol->is_dso_local && module->is_executable) ||
            symbol->kind == SYMBOL_LABEL || symbol->visibility != VISIBILITY_DEFAULT ||
            symbol->linkage == LINKAGE_PRIVATE || symbol->linkage == LINKAGE_INTERNAL;
 }

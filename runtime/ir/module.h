@@ -21,6 +21,9 @@ typedef enum AttributeFlag {
     ATTRIBUTE_OPTNONE = 1 << 11,
     ATTRIBUTE_COLD = 1 << 12,
     ATTRIBUTE_NAKED = 1 << 13,
+    ATTRIBUTE_SSP = 1 << 14,
+    ATTRIBUTE_SSPSTRONG = 1 << 15,
+    ATTRIBUTE_SSPREQ = 1 << 16,
 } AttributeFlag;
 
 typedef struct StringAttribute {
@@ -90,6 +93,15 @@ typedef enum Linkage {
 
 typedef enum Visibility { VISIBILITY_DEFAULT, VISIBILITY_HIDDEN, VISIBILITY_PROTECTED } Visibility;
 
+/* Each assumes more than the one before. */
+typedef enum ThreadModel {
+    THREAD_SHARED, /* not thread-local */
+    THREAD_GENERAL_DYNAMIC,
+    THREAD_LOCAL_DYNAMIC,
+    THREAD_INITIAL_EXEC,
+    THREAD_LOCAL_EXEC,
+} ThreadModel;
+
 typedef struct Symbol {
     Name name; /* NO_NAME for an unnamed one, which only its reference tells apart */
     SymbolKind kind;
@@ -100,8 +112,9 @@ typedef struct Symbol {
     uint64_t alignment; /* or 0 */
     Name section;
     Name comdat;
+    ThreadModel thread_model;
     bool is_constant;
-    bool is_thread_local;
+    bool is_ifunc; /* an alias for what the function that it names returns */
     bool is_dso_local;
     bool has_unnamed_address;
     bool is_implicit; /* an intrinsic that is never declared: each call may give it another type */
@@ -130,6 +143,8 @@ struct Module {
     Location triple_location;
     Location layout_location;
     bool is_position_independent; /* the "PIC Level" flag, or what the options make of it */
+    bool is_executable;           /* the "PIE Level" flag */
+    bool moves_stack_guard;       /* a flag puts it elsewhere than in __stack_chk_guard */
 };
 
 void module_initialise(Module *module, Diagnostics *diagnostics);
@@ -151,6 +166,12 @@ const char *module_string(const Module *module, Name name);
 
 /* The value of a string attribute, or NULL. */
 const char *attributes_find(const Module *module, const Attributes *attributes, const char *key);
+
+/* Whether the code may be linked into a shared library. */
+static inline bool module_may_be_shared(const Module *module)
+{
+    return module->is_position_independent && !module->is_executable;
+}
 
 /* Whether code may assume that the symbol is linked into the same image as itself. */
 bool symbol_is_local(const Module *module, const Symbol *symbol);

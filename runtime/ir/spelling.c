@@ -25,6 +25,13 @@ const Spelling visibility_spellings[] = {
     {0},
 };
 
+const Spelling thread_model_spellings[] = {
+    {"localdynamic", THREAD_LOCAL_DYNAMIC},
+    {"initialexec", THREAD_INITIAL_EXEC},
+    {"localexec", THREAD_LOCAL_EXEC},
+    {0},
+};
+
 const Spelling ordering_spellings[] = {
     {"unordered", ORDERING_UNORDERED},
     {"monotonic", ORDERING_MONOTONIC},
@@ -77,14 +84,25 @@ const Spelling node_flag_spellings[] = {
 };
 
 const Spelling attribute_spellings[] = {
-    {"zeroext", ATTRIBUTE_ZEROEXT},   {"signext", ATTRIBUTE_SIGNEXT},
-    {"inreg", ATTRIBUTE_INREG},       {"byval", ATTRIBUTE_BYVAL},
-    {"sret", ATTRIBUTE_SRET},         {"nest", ATTRIBUTE_NEST},
-    {"noalias", ATTRIBUTE_NOALIAS},   {"returned", ATTRIBUTE_RETURNED},
-    {"noreturn", ATTRIBUTE_NORETURN}, {"returns_twice", ATTRIBUTE_RETURNS_TWICE},
-    {"optsize", ATTRIBUTE_OPTSIZE},   {"minsize", ATTRIBUTE_OPTSIZE},
-    {"optnone", ATTRIBUTE_OPTNONE},   {"cold", ATTRIBUTE_COLD},
-    {"naked", ATTRIBUTE_NAKED},       {0},
+    {"zeroext", ATTRIBUTE_ZEROEXT},
+    {"signext", ATTRIBUTE_SIGNEXT},
+    {"inreg", ATTRIBUTE_INREG},
+    {"byval", ATTRIBUTE_BYVAL},
+    {"sret", ATTRIBUTE_SRET},
+    {"nest", ATTRIBUTE_NEST},
+    {"noalias", ATTRIBUTE_NOALIAS},
+    {"returned", ATTRIBUTE_RETURNED},
+    {"noreturn", ATTRIBUTE_NORETURN},
+    {"returns_twice", ATTRIBUTE_RETURNS_TWICE},
+    {"optsize", ATTRIBUTE_OPTSIZE},
+    {"minsize", ATTRIBUTE_OPTSIZE},
+    {"optnone", ATTRIBUTE_OPTNONE},
+    {"cold", ATTRIBUTE_COLD},
+    {"naked", ATTRIBUTE_NAKED},
+    {"ssp", ATTRIBUTE_SSP},
+    {"sspstrong", ATTRIBUTE_SSPSTRONG},
+    {"sspreq", ATTRIBUTE_SSPREQ},
+    {0},
 };
 
 const Spelling named_type_spellings[] = {

@@ -12,6 +12,7 @@ typedef struct Spelling {
 /* Each list ends with a NULL word. */
 extern const Spelling linkage_spellings[];
 extern const Spelling visibility_spellings[];
+extern const Spelling thread_model_spellings[];
 extern const Spelling ordering_spellings[];
 extern const Spelling atomic_operation_spellings[];
 extern const Spelling tail_spellings[];

@@ -43,6 +43,9 @@ Cost target_permutation_cost(Subtarget *subtarget, uint32_t permutation);
 ValueRef target_build_intrinsic(Subtarget *subtarget, Builder *builder, String name, TypeRef result,
                                 const ValueRef *arguments, uint32_t count);
 
+/* Whether the features allow some rule or expansion for the intrinsic of exactly that name. */
+bool target_offers(const Subtarget *subtarget, const char *name);
+
 /* Whether some rule matches the constant, constant splat or symbol address. */
 bool target_covers_constant(Subtarget *subtarget, Function *function, ValueRef constant);
 

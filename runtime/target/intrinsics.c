@@ -68,6 +68,39 @@ static const IntrinsicInfo *find(const Subtarget *subtarget, const Function *fun
     return best;
 }
 
+/* Recursion is as deep as a pattern is large. */
+static bool has_enabled_rule(const Subtarget *subtarget, uint32_t decision)
+{
+    const TargetTables *tables = subtarget->tables;
+    for (; decision; decision = tables->decisions.items[decision].otherwise) {
+        const DecisionInfo *info = &tables->decisions.items[decision];
+        for (uint32_t i = 0; i < info->rules.count; i++) {
+            const RuleInfo *rule = &tables->rules.items[list_item(tables, info->rules, i)];
+            if (subtarget_enables(subtarget, rule->predicate))
+                return true;
+        }
+        EACH_RECORD(DecisionEdge, edge, tables->edges, info->edges) {
+            if (has_enabled_rule(subtarget, edge->decision))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool target_offers(const Subtarget *subtarget, const char *name)
+{
+    const TargetTables *tables = subtarget->tables;
+    EACH_RECORD(IntrinsicInfo, info, tables->intrinsics, ALL_ROWS(tables->intrinsics)) {
+        if (info->name[0] != name[0] || strcmp(info->name, name) != 0)
+            continue;
+        uint64_t key = root_key(0, OP_INTRINSIC, (TypeRef)(info - tables->intrinsics.items));
+        if (info->expression ? subtarget_enables(subtarget, info->predicate)
+                             : has_enabled_rule(subtarget, map_get(&subtarget->roots, key)))
+            return true;
+    }
+    return false;
+}
+
 ValueRef target_build_intrinsic(Subtarget *subtarget, Builder *builder, String name, TypeRef result,
                                 const ValueRef *arguments, uint32_t count)
 {

@@ -63,7 +63,8 @@ static void symbols_keep_what_changes_the_code(void **state)
     static const Example examples[] = {
         {"$g = comdat any\n@g = weak_odr dso_local hidden thread_local(localexec) unnamed_addr "
          "constant i8 0, section \"s\", comdat, align 8, !dbg !1",
-         "@g = weak_odr dso_local hidden thread_local unnamed_addr constant i8 0, section \"s\", "
+         "@g = weak_odr dso_local hidden thread_local(localexec) unnamed_addr constant i8 0, "
+         "section \"s\", "
          "comdat($g), align 8"},
         {"@0 = private global i8 0\n@a = alias i8, i8* @0", "@a = alias i8, ptr @.unnamed.1"},
         {"@\"a b\\0A\" = external global %t\n%t = type opaque",

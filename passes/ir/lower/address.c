@@ -156,7 +156,9 @@ void lower_alloca(Lowering *lowering, ValueRef value)
     if ((size && count > low_mask(layout->pointer_width - 1) / size) || alignment > INT32_MAX)
         diagnostics_fail(lowering->module->diagnostics, node->location,
                          "this allocation is too large for the stack");
-    StackSlot slot = {.kind = SLOT_LOCAL, .alignment = (uint32_t)alignment};
+    StackSlot slot = {.kind = SLOT_LOCAL,
+                      .rank = rank_of_local(lowering, node->memory.type, count),
+                      .alignment = (uint32_t)alignment};
     *(each.scalable ? &slot.size.scalable : &slot.size.fixed) = (int64_t)MAXIMUM(size * count, 1);
     node_replace(function, value,
                  constant_slot(function, lowering->address_type, slot_create(function, slot)));

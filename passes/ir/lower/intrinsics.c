@@ -189,6 +189,19 @@ static bool lower_described(IntrinsicCall *call, String name)
     return true;
 }
 
+ValueRef build_service(Lowering *lowering, Builder *builder, const char *name, TypeRef result,
+                       const ValueRef *arguments, uint32_t count)
+{
+    if (!target_offers(lowering->subtarget, name))
+        return NO_VALUE;
+    ValueRef value = target_build_intrinsic(lowering->subtarget, builder, string_of(name), result,
+                                            arguments, count);
+    if (!value)
+        diagnostics_fail(lowering->module->diagnostics, builder->location,
+                         "the description gives '%s' the wrong operands or results", name);
+    return value;
+}
+
 void lower_intrinsic_call(Lowering *lowering, ValueRef value)
 {
     Function *function = lowering->function;

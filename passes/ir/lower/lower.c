@@ -50,8 +50,6 @@ static ValueRef lower_leaf(Lowering *lowering, const Node *leaf, Location locati
     TypeRef type = lower_type(lowering, leaf->type, location);
     switch (leaf->op) {
     case OP_SYMBOL:
-        if (symbol_at(lowering->module, leaf->address.symbol)->is_thread_local)
-            refuse(lowering, location, "thread-local storage is");
         return constant_symbol(function, type, leaf->address);
     case OP_SLOT:
         return constant_slot(function, type, leaf->index);
@@ -78,6 +76,12 @@ static Builder builder_for_operand(Function *function, ValueRef user, uint32_t i
     return builder;
 }
 
+static bool is_thread_address(const Lowering *lowering, const Node *constant)
+{
+    return constant->op == OP_SYMBOL && type_is_pointer(constant->type) &&
+           symbol_at(lowering->module, constant->address.symbol)->thread_model;
+}
+
 static void lower_constant_operands(Lowering *lowering, ValueRef value)
 {
     Function *function = lowering->function;
@@ -98,6 +102,10 @@ static void lower_constant_operands(Lowering *lowering, ValueRef value)
                 continue;
             Builder builder = builder_for_operand(function, value, i);
             node_set_operand(function, node, i, materialise(lowering, &builder, constant));
+        } else if (is_thread_address(lowering, constant)) {
+            Builder builder = builder_for_operand(function, value, i);
+            node_set_operand(function, node, i,
+                             lower_thread_local(lowering, &builder, constant->address));
         } else if (type_is_pointer(constant->type) || type_is_vector(constant->type)) {
             node_set_operand(function, node, i, lower_leaf(lowering, constant, node->location));
         }
@@ -125,8 +133,8 @@ static void lower_access(Lowering *lowering, ValueRef value)
 {
     Node *node = node_at(lowering->function, value);
     if (node->memory.ordering != ORDERING_NONE)
-        refuse(lowering, node->location, "atomic operations are");
-    if (type_is_aggregate(node->memory.type))
+        note_atomic(lowering, value);
+    else if (type_is_aggregate(node->memory.type))
         lower_aggregate_node(lowering, value);
     else
         node->memory.type = without_pointer(lowering, node->memory.type);
@@ -195,7 +203,8 @@ static void lower_node(Lowering *lowering, ValueRef value)
     case OP_ATOMIC_UPDATE:
     case OP_COMPARE_SWAP:
     case OP_FENCE:
-        refuse(lowering, node->location, "atomic operations are");
+        note_atomic(lowering, value);
+        break;
     case OP_INVOKE:
         refuse(lowering, node->location, "exception handling ('invoke') is");
     case OP_LANDING_PAD:
@@ -205,6 +214,28 @@ static void lower_node(Lowering *lowering, ValueRef value)
         if (opcode_has(node->op, PROPERTY_DETAILED))
             node->detail_type = without_pointer(lowering, node->detail_type);
         break;
+    }
+}
+
+/* These ask for hardening or instrumentation that isel does not add. */
+static void refuse_string_attributes(const Lowering *lowering, const Symbol *symbol)
+{
+    static const struct {
+        const char *key;
+        const char *harmless;
+    } refused[] = {{"zero-call-used-regs", "skip"},
+                   {"patchable-function-entry", "0"},
+                   {"patchable-function-prefix", "0"},
+                   {"instrument-function-entry-inlined", ""},
+                   {"instrument-function-exit-inlined", ""},
+                   {"function-instrument", "xray-never"},
+                   {"split-stack", "false"}};
+    for (size_t i = 0; i < COUNT_OF(refused); i++) {
+        const char *value =
+            attributes_find(lowering->module, &symbol->signature.function, refused[i].key);
+        if (value && strcmp(value, refused[i].harmless) != 0)
+            refuse(lowering, symbol->location,
+                   string_format(lowering->scratch, "the attribute '%s' is", refused[i].key));
     }
 }
 
@@ -224,6 +255,7 @@ void lower_function(Function *function, Subtarget *subtarget, Arena *scratch)
                          .scratch = scratch,
                          .address_type = layout_address_type(&function->module->layout)};
     Cfg cfg = keep_reachable_blocks(function, scratch);
+    refuse_string_attributes(&lowering, symbol_at(function->module, function->symbol));
 
     Location location = symbol_at(function->module, function->symbol)->location;
     ARRAY_EACH(ValueRef, parameter, &function->parameters) {
@@ -232,12 +264,16 @@ void lower_function(Function *function, Subtarget *subtarget, Arena *scratch)
     }
     IndexArray switches = {0};
     ARRAY_EACH(BlockRef, block, &cfg.order) {
-        EACH_NODE(value, function, *block)
+        EACH_NODE(value, function, *block) {
+            lowering.is_at_phi = node_at(function, value)->op == OP_PHI;
             lower_node(&lowering, value);
+        }
         if (block_terminator(function, *block)->op == OP_SWITCH)
             ARRAY_PUSH(scratch, &switches, block_at(function, *block)->last);
     }
     finish_aggregates(&lowering);
+    lower_atomics(&lowering);
+    protect_stack(&lowering);
     if (switches.count) {
         lower_switches(&lowering, &switches);
         keep_reachable_blocks(function, scratch);

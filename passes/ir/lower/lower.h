@@ -1,7 +1,8 @@
 /* Lowering: removes what the normaliser and the legaliser need never see. It runs first.
  *
  * Afterwards there are no constant expressions, pointer types (but in signatures), element
- * addresses, static allocas, switches, memory intrinsics, IS_FPCLASS or unreachable blocks.
+ * addresses, static allocas, switches, memory intrinsics, IS_FPCLASS, atomic operations, addresses
+ * of thread-local variables or unreachable blocks.
  * Aggregates remain only as parameters, arguments, results and returned values, which COMPOSE makes
  * and EXTRACT_VALUE takes apart. A vector constant is a splat if its lanes agree, and otherwise a
  * COMPOSE in no block; the mask of a SHUFFLE stays as it was written. */

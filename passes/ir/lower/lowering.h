@@ -31,6 +31,10 @@ typedef struct Lowering {
     Arena *scratch;
     TypeRef address_type;
     Aggregates aggregates;
+    bool is_at_phi;       /* so what is built goes at the end of another block */
+    IndexArray atomics;   /* that wait until blocks may be split */
+    Map thread_addresses; /* by block and symbol */
+    Map types_without_buffers;
 } Lowering;
 
 /* For a scalar or a vector. */
@@ -60,6 +64,19 @@ void lower_lane_index(Lowering *lowering, ValueRef value);
 void lower_class_test(Lowering *lowering, ValueRef value);
 /* Does nothing to a call of anything else. */
 void lower_intrinsic_call(Lowering *lowering, ValueRef value);
+
+/* The description's instruction for an intrinsic that lowering itself calls, or NO_VALUE. */
+ValueRef build_service(Lowering *lowering, Builder *builder, const char *name, TypeRef result,
+                       const ValueRef *arguments, uint32_t count);
+
+ValueRef lower_thread_local(Lowering *lowering, Builder *builder, SymbolAddress address);
+
+/* For a fence or an atomic access; the second completes them, once every node has been lowered. */
+void note_atomic(Lowering *lowering, ValueRef value);
+void lower_atomics(Lowering *lowering);
+
+SlotRank rank_of_local(Lowering *lowering, TypeRef type, uint64_t count);
+void protect_stack(Lowering *lowering);
 
 /* May leave blocks unreachable. */
 void lower_switches(Lowering *lowering, const IndexArray *switches);

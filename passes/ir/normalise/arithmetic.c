@@ -11,7 +11,7 @@ static ValueRef offset_symbol(Normaliser *normaliser, const View *root, const No
     SymbolAddress address = symbol_node->address;
     const Symbol *symbol = symbol_at(module, address.symbol);
     int64_t step = sign_extend(root->constant, type_width(root->type));
-    if (symbol->kind != SYMBOL_VARIABLE || symbol->is_thread_local ||
+    if (symbol->kind != SYMBOL_VARIABLE || symbol->thread_model ||
         !symbol_is_local(module, symbol) || step <= -SYMBOL_OFFSET_LIMIT ||
         step >= SYMBOL_OFFSET_LIMIT)
         return NO_VALUE;

@@ -87,7 +87,7 @@ Contents variable_contents(Emitter *emitter, SymbolRef variable)
     Module *module = emitter->module;
     const Symbol *symbol = symbol_at(module, variable);
     Findings findings = examine_variable(module, symbol);
-    if (symbol->is_thread_local)
+    if (symbol->thread_model)
         return findings.has_non_zero ? CONTENTS_THREAD_DATA : CONTENTS_THREAD_ZEROS;
     if (!symbol->is_constant)
         return findings.has_non_zero ? CONTENTS_DATA : CONTENTS_ZEROS;

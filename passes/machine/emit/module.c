@@ -148,7 +148,7 @@ static bool is_defined_variable(const Module *module, const Symbol *symbol)
 
 static bool is_common(const Symbol *symbol)
 {
-    return symbol->linkage == LINKAGE_COMMON && !symbol->section && !symbol->is_thread_local;
+    return symbol->linkage == LINKAGE_COMMON && !symbol->section && !symbol->thread_model;
 }
 
 /* All are chosen first, since an initialiser may hold the distance between two variables. */
@@ -221,7 +221,8 @@ static void put_alias(Emitter *emitter, SymbolRef ref)
                          "an alias must point into something that this module defines");
 
     bool is_function = type_kind(alias->type) == KIND_FUNCTION || aliased->kind == SYMBOL_FUNCTION;
-    put_definition_attributes(emitter, ref, is_function ? "function" : NULL);
+    const char *type = alias->is_ifunc ? "gnu_indirect_function" : "function";
+    put_definition_attributes(emitter, ref, is_function ? type : NULL);
     put_symbol_directive(emitter, ".set", ref);
     text_put(emitter->out, ", ");
     put_symbol(emitter, address.added);

@@ -263,6 +263,7 @@ static void lower_saves(Frame *frame, int64_t distance)
 
 typedef struct Local {
     SlotRef slot;
+    int rank; /* the lowest comes first in the order of sizes */
     int64_t size;
     int64_t alignment;
     int64_t offset; /* from the lowest address of the locals */
@@ -277,6 +278,8 @@ static int compare_sizes(const void *left, const void *right)
 {
     const Local *first = left;
     const Local *second = right;
+    if (first->rank != second->rank)
+        return first->rank < second->rank ? -1 : 1;
     if (first->size != second->size)
         return first->size < second->size ? -1 : 1;
     return first->slot < second->slot ? -1 : 1;
@@ -297,19 +300,20 @@ static Locals arrange_locals(const Frame *frame)
     const Function *source = machine->source;
     Locals locals = {.size = (int64_t)source->frame.outgoing_size};
     check_size(frame, locals.size);
+    bool is_addressed_from_above = frame->is_dynamic && !frame_realigns(frame);
     for (SlotRef ref = 1; ref < source->slots.count; ref++) {
         const StackSlot *slot = &source->slots.items[ref];
         if (frame->slot_is_used[ref] && !slot->size.scalable &&
             (slot->kind == SLOT_LOCAL || slot->kind == SLOT_SPILL))
             ARRAY_PUSH(machine->arena, &locals.slots,
                        (Local){.slot = ref,
+                               .rank = is_addressed_from_above ? -(int)slot->rank : (int)slot->rank,
                                .size = slot->size.fixed,
                                .alignment = MAXIMUM(slot->alignment, 1U)});
     }
     uint32_t count = locals.slots.count;
     if (count > 1)
         qsort(locals.slots.items, count, sizeof(Local), compare_sizes);
-    bool is_addressed_from_above = frame->is_dynamic && !frame_realigns(frame);
     for (uint32_t i = 0; i < count; i++) {
         Local *local = &locals.slots.items[is_addressed_from_above ? count - 1 - i : i];
         check_size(frame, local->size);

@@ -86,8 +86,11 @@ static void print_linkage(Printer *printer, const Symbol *symbol)
 
 static void print_address_qualifiers(Printer *printer, const Symbol *symbol)
 {
-    if (symbol->is_thread_local)
+    if (symbol->thread_model)
         print_text(printer, " thread_local");
+    if (symbol->thread_model > THREAD_GENERAL_DYNAMIC)
+        text_format(printer->line, "(%s)",
+                    spelling_of(thread_model_spellings, symbol->thread_model));
     if (symbol->has_unnamed_address)
         print_text(printer, " unnamed_addr");
     if (symbol->address_space)
@@ -117,7 +120,7 @@ static void print_variable(Printer *printer, SymbolRef variable)
     print_linkage(printer, symbol);
     print_address_qualifiers(printer, symbol);
     if (symbol->kind == SYMBOL_ALIAS) {
-        text_format(printer->line, " alias %s, ",
+        text_format(printer->line, " %s %s, ", symbol->is_ifunc ? "ifunc" : "alias",
                     type_text(printer->module, symbol->type, printer->scratch));
         /* LLVM wants no type before an expression here. */
         const Node *aliasee = node_at(printer->function, symbol->initialiser);
@@ -263,5 +266,8 @@ void module_print(Module *module, Text *text, Arena *scratch)
         text_put_char(text, '\n');
     text_append(text, text_string(&printer.declarations));
     if (module->is_position_independent)
-        text_put(text, "\n!llvm.module.flags = !{!0}\n!0 = !{i32 8, !\"PIC Level\", i32 2}\n");
+        text_format(text, "\n!llvm.module.flags = !{!0%s}\n!0 = !{i32 8, !\"PIC Level\", i32 2}\n",
+                    module->is_executable ? ", !1" : "");
+    if (module->is_position_independent && module->is_executable)
+        text_put(text, "!1 = !{i32 7, !\"PIE Level\", i32 2}\n");
 }

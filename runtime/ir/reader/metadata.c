@@ -174,6 +174,12 @@ static void read_module_flags(Reader *reader)
         const char *key = next_element(reader, first_element(reader, flag));
         if (is_string(key, "!\"PIC Level\""))
             reader->module->is_position_independent = integer_of(next_element(reader, key)) != 0;
+        if (is_string(key, "!\"PIE Level\""))
+            reader->module->is_executable = integer_of(next_element(reader, key)) != 0;
+        if (is_string(key, "!\"stack-protector-guard-symbol\"") ||
+            (is_string(key, "!\"stack-protector-guard\"") &&
+             !is_string(next_element(reader, key), "!\"global\"")))
+            reader->module->moves_stack_guard = true;
     }
 }
 

@@ -110,11 +110,12 @@ static void set_unsupported(Reader *reader, const char *what)
 %token <number> ATTRIBUTE "an attribute" TYPED_ATTRIBUTE "an attribute with a type"
 %token <number> UNSUPPORTED_ATTRIBUTE "an ABI attribute" VARIABLE "'global' or 'constant'"
 %token <number> UNNAMED_ADDR "'unnamed_addr'" FUNCTION_DATA "'prefix'"
+%token <number> ALIAS "'alias'" TLS_MODEL "a TLS model"
 %token COMMA "','" EQUALS "'='" STAR "'*'" ELLIPSIS "'...'"
 %token LEFT_PARENTHESIS "'('" RIGHT_PARENTHESIS "')'" LEFT_BRACKET "'['" RIGHT_BRACKET "']'"
 %token LEFT_BRACE "'{'" RIGHT_BRACE "'}'" LEFT_ANGLE "'<'" RIGHT_ANGLE "'>'"
 %token LEFT_PACKED "'<{'" RIGHT_PACKED "'}>'"
-%token ADDRSPACE "'addrspace'" ALIAS "'alias'" ALIGN "'align'" ALIGNSTACK "'alignstack'"
+%token ADDRSPACE "'addrspace'" ALIGN "'align'" ALIGNSTACK "'alignstack'"
 %token ALLOCA "'alloca'" ANY "'any'" ASM "'asm'" ATOMIC "'atomic'" ATOMICRMW "'atomicrmw'"
 %token ATTRIBUTES "'attributes'" BLOCKADDRESS "'blockaddress'" BR "'br'" CALL "'call'" CC "'cc'"
 %token CLAUSE "'catch'" CLEANUP "'cleanup'" CMPXCHG "'cmpxchg'" COMDAT "'comdat'"
@@ -127,7 +128,7 @@ static void set_unsupported(Reader *reader, const char *what)
 %token RET "'ret'" SANITIZER "a sanitizer's mark" SECTION "'section'" SIDEEFFECT "'sideeffect'"
 %token SOURCE_FILENAME "'source_filename'" SPLAT "'splat'" STORE "'store'" SWITCH "'switch'"
 %token TARGET "'target'" THREAD_LOCAL "'thread_local'"
-%token TLS_MODEL "a TLS model" TO "'to'" TRIPLE "'triple'" TYPE "'type'"
+%token TO "'to'" TRIPLE "'triple'" TYPE "'type'"
 %token UNREACHABLE "'unreachable'" UNWIND "'unwind'" USELISTORDER "'uselistorder'"
 %token VA_ARG "'va_arg'" VOID "'void'" VSCALE "'vscale'" X "'x'"
 
@@ -169,7 +170,7 @@ entity
     | COMDAT_NAME "'='" "'comdat'" "'any'"
     | "'attributes'" GROUP "'='" "'{'" function_attributes "'}'" { read_group_definition(reader, $2); }
     | GLOBAL_IS qualifiers variable placements function_attributes { read_variable(reader, $1, @1); }
-    | GLOBAL_IS qualifiers "'alias'" aliasee placements { read_alias(reader, $1, @1); }
+    | GLOBAL_IS qualifiers "'alias'" aliasee placements { SYMBOL.is_ifunc = $3; read_alias(reader, $1, @1); }
     | "'declare'" result_qualifiers result_type GLOBAL "'('" parameters "')'" function_suffixes
         { read_function(reader, $3, $4, false, @4); }
     | "'define'" result_qualifiers result_type GLOBAL "'('" parameters "')'" function_suffixes "'{'"
@@ -200,8 +201,8 @@ qualifier
     : LINKAGE                           { SYMBOL.linkage = $1; HEADER.states_linkage = true; }
     | VISIBILITY                        { SYMBOL.visibility = $1; }
     | "'dso_local'"                     { SYMBOL.is_dso_local = true; }
-    | "'thread_local'"                  { SYMBOL.is_thread_local = true; }
-    | "'thread_local'" "'('" TLS_MODEL "')'" { SYMBOL.is_thread_local = true; }
+    | "'thread_local'"                  { SYMBOL.thread_model = THREAD_GENERAL_DYNAMIC; }
+    | "'thread_local'" "'('" TLS_MODEL "')'" { SYMBOL.thread_model = $3; }
     | address_qualifier
     ;
 

@@ -11,7 +11,7 @@ static const struct {
     uint32_t value;
 } keywords[] = {
     {"addrspace ", TOKEN_ADDRSPACE, 0},
-    {"alias ", TOKEN_ALIAS, 0},
+    {"alias ", TOKEN_ALIAS, false},
     {"align ", TOKEN_ALIGN, 0},
     {"alignstack ", TOKEN_ALIGNSTACK, 0},
     {"alloca ", TOKEN_ALLOCA, 0},
@@ -44,13 +44,13 @@ static const struct {
     {"freeze ", TOKEN_UNARY, OP_FREEZE},
     {"gc ", TOKEN_GC, 0},
     {"global ", TOKEN_VARIABLE, false},
+    {"ifunc ", TOKEN_ALIAS, true},
     {"indirectbr ", TOKEN_INDIRECTBR, 0},
     {"insertelement ", TOKEN_LISTED, OP_INSERT_LANE},
     {"insertvalue ", TOKEN_INSERTVALUE, 0},
     {"invoke ", TOKEN_INVOKE, 0},
     {"landingpad ", TOKEN_LANDINGPAD, 0},
     {"local_unnamed_addr ", TOKEN_UNNAMED_ADDR, false},
-    {"localdynamic initialexec localexec ", TOKEN_TLS_MODEL, 0},
     {"metadata ", TOKEN_METADATA, 0},
     {"module ", TOKEN_MODULE, 0},
     {"no_sanitize_address no_sanitize_hwaddress sanitize_address_dyninit ", TOKEN_SANITIZER, 0},
@@ -88,8 +88,10 @@ static const struct {
     /* The value of these is their own Name. */
     {"prefix prologue ", TOKEN_FUNCTION_DATA, 0},
     {"inalloca preallocated swiftasync swifterror swiftself ", TOKEN_UNSUPPORTED_ATTRIBUTE, 0},
+    {"safestack sanitize_memtag shadowcallstack speculative_load_hardening ",
+     TOKEN_UNSUPPORTED_ATTRIBUTE, 0},
 
-    {"callbr catchpad catchret catchswitch cleanuppad cleanupret ifunc inteldialect nodeduplicate "
+    {"callbr catchpad catchret catchswitch cleanuppad cleanupret inteldialect nodeduplicate "
      "noduplicates ppc_fp128 ptrauth x86_amx x86_fp80 x86_mmx ",
      WORD_REFUSED, 0},
 
@@ -103,10 +105,10 @@ static const struct {
      "nocreateundeforpoison nodivergencesource noduplicate noext nofpclass nofree noimplicitfloat "
      "noinline nomerge nonlazybind nonnull noprofile norecurse noredzone nosanitize_bounds "
      "nosanitize_coverage nosync nounwind null_pointer_is_valid optdebug optforfuzzing "
-     "presplitcoroutine range readnone readonly safestack sanitize_address sanitize_alloc_token "
-     "sanitize_hwaddress sanitize_memory sanitize_memtag sanitize_numerical_stability "
-     "sanitize_realtime sanitize_realtime_blocking sanitize_thread sanitize_type shadowcallstack "
-     "skipprofile speculatable speculative_load_hardening ssp sspreq sspstrong strictfp syncscope "
+     "presplitcoroutine range readnone readonly sanitize_address sanitize_alloc_token "
+     "sanitize_hwaddress sanitize_memory sanitize_numerical_stability "
+     "sanitize_realtime sanitize_realtime_blocking sanitize_thread sanitize_type "
+     "skipprofile speculatable strictfp syncscope "
      "uwtable vscale_range willreturn writable writeonly ",
      WORD_IGNORED, 0},
 };
@@ -172,6 +174,7 @@ void words_initialise(Reader *reader)
         add_operation(reader, op);
     add_spellings(reader, linkage_spellings, TOKEN_LINKAGE);
     add_spellings(reader, visibility_spellings, TOKEN_VISIBILITY);
+    add_spellings(reader, thread_model_spellings, TOKEN_TLS_MODEL);
     add_spellings(reader, ordering_spellings, TOKEN_ORDERING);
     add_spellings(reader, atomic_operation_spellings, TOKEN_ATOMIC_OPERATION);
     add_spellings(reader, tail_spellings, TOKEN_TAIL);
