@@ -64,6 +64,10 @@ missing_for_running() {
 missing_for_tests() {
     have_libgcc arm-linux-gnueabi || echo libgcc-N-dev-armel-cross
     have_libgcc riscv64-linux-gnu || echo libgcc-N-dev-riscv64-cross
+    for pair in aarch64-linux-gnu:arm64 arm-linux-gnueabihf:armhf; do
+        [ -e "/usr/${pair%:*}/lib/libc.so" ] || echo "libc6-dev-${pair#*:}-cross"
+        have "${pair%:*}-as" || echo "binutils-${pair%:*}"
+    done
     pkg-config --exists cmocka 2>/dev/null || echo libcmocka-dev
     have xmllint || echo libxml2-utils
 }

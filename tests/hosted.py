@@ -55,15 +55,14 @@ def runs_with_glibc(scratch, config, source, flags, link_flag, by_gnu):
     toolchain.run(replace(config, qemu=f"{config.qemu} -L /usr/{config.libgcc}"), scratch / "program")
 
 
-def atomics_run_alone(scratch, config, *flags):
-    ir = toolchain.emit_ir(config, FOLDER / "atomics.c", scratch / "atomics.ll", "-O1", "-ffreestanding", *flags)
+def atomics_run_alone(scratch, config):
+    ir = toolchain.emit_ir(config, FOLDER / "atomics.c", scratch / "atomics.ll", "-O1", "-ffreestanding")
     toolchain.run_ir(config, ir, scratch)
 
 
 def library_links(scratch, config, source):
     """With no relocation left in its code."""
-    ir = toolchain.emit_ir(config, source, scratch / "library.ll", "-O2", "-fPIC", "-ffreestanding",
-                           "-Dputs=printf")
+    ir = toolchain.emit_ir(config, source, scratch / "library.ll", "-O2", "-fPIC", "-ffreestanding")
     code = toolchain.isel_object(config, ir, scratch / "library.o")
     call(tool("lld"), "-shared", "-z", "text", code, "-o", scratch / "library.so")
 
@@ -134,7 +133,7 @@ def cases(names, configs):
                     yield f"{source.name} on {config.name}, {variant[0]}", runs_with_glibc, config, source, *variant
         if names:
             continue
-        if config.name in ("hexagon", "sve"):
+        if config.name in ("hexagon", "sve"):  # the second has the atomic instructions of Armv8.1
             yield f"atomics on {config.name}", atomics_run_alone, config
         if config.name == "hexagon":
             for source in sorted(FOLDER.glob("*.library.c")):

@@ -174,9 +174,7 @@ def keeps_its_meaning(scratch, config, make, *flags):
 
 
 REFUSALS = [
-    ("%r = load atomic i32, ptr %p seq_cst, align 4", "atomic operations are not supported"),
-    ("%r = atomicrmw add ptr %p, i32 1 monotonic", "atomic operations are not supported"),
-    ("store i32 0, ptr @local", "thread-local storage is not supported"),
+    ("store i32 0, ptr @local", "this thread-local storage is not supported by the target"),
     ("%r = load [5000 x i8], ptr %p", "an aggregate value may have at most 4096 scalars"),
     ("%r = alloca i64, i32 -1", "this allocation is too large for the stack"),
     ("%r = call i64 @llvm.readcyclecounter()", "the intrinsic 'llvm.readcyclecounter' is not"),

@@ -36,6 +36,8 @@ static void match_with_call(AssemblyStatement *statement)
     uint32_t results = 0;
     uint32_t arguments = 0;
     ARRAY_EACH(AssemblyOperand, operand, &statement->operands) {
+        if (operand->is_label)
+            continue;
         if (operand->is_output && !operand->is_indirect) {
             if (results++ < result_count)
                 operand->type =
@@ -200,13 +202,13 @@ void lower_inline_assembly(Function *function, Subtarget *subtarget, ValueRef va
     Builder builder = builder_before(function, value);
     Lowered lowered = {0};
     ARRAY_EACH(AssemblyOperand, operand, &statement.operands) {
-        if (!operand->tied_to)
+        if (!operand->tied_to && !operand->is_label)
             choose_operand(&statement, operand);
         if (is_result(operand))
             add_result(&statement, &lowered, operand);
     }
     ARRAY_EACH(AssemblyOperand, operand, &statement.operands) {
-        if (!is_result(operand))
+        if (!is_result(operand) && !operand->is_label)
             add_input(&statement, &builder, &lowered, operand);
     }
     check_fixed_registers(&statement, lowered.results.items, lowered.results.count);

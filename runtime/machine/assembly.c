@@ -1,5 +1,26 @@
 #include "runtime/machine/assembly.h"
 
+#include <strings.h>
+
+bool assembly_name_is(const char *name, String spelling)
+{
+    return name && strlen(name) == spelling.length &&
+           strncasecmp(name, spelling.bytes, spelling.length) == 0;
+}
+
+Register register_named(const TargetTables *tables, String name)
+{
+    EACH_RECORD(AliasInfo, alias, tables->aliases, ALL_ROWS(tables->aliases)) {
+        if (assembly_name_is(alias->name, name))
+            return alias->reg;
+    }
+    for (Register reg = 1; reg < tables->registers.count; reg++) {
+        if (assembly_name_is(tables->registers.items[reg].name, name))
+            return reg;
+    }
+    return NO_REGISTER;
+}
+
 bool register_is_within(const TargetTables *tables, Register inner, Register outer)
 {
     Range units = tables->registers.items[inner].units;

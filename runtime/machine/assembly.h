@@ -25,6 +25,12 @@ typedef struct AssemblyTemplate {
     uint32_t size; /* a guess at the most bytes that it assembles to */
 } AssemblyTemplate;
 
+/* As an assembler compares them, ignoring case. `name` may be NULL. */
+bool assembly_name_is(const char *name, String spelling);
+
+/* By its own name or an alias; or NO_REGISTER. */
+Register register_named(const TargetTables *tables, String name);
+
 /* Whether every unit of `inner` is one of `outer`. */
 bool register_is_within(const TargetTables *tables, Register inner, Register outer);
 

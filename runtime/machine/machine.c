@@ -3,6 +3,7 @@
 
 #include "runtime/ir/module.h"
 #include "runtime/support/bits.h"
+#include "runtime/target/expression.h"
 
 Register virtual_register_create(MachineFunction *machine, ClassRef class_ref)
 {
@@ -44,9 +45,7 @@ void machine_operand_values(const MachineFunction *machine, const InstructionInf
         if (operands->kind == MACHINE_IMMEDIATE)
             values[i] = (uint64_t)operands->immediate & low_mask(type_width(type));
         else if (operands->kind == MACHINE_SYMBOL)
-            values[i] =
-                symbol_facts(symbol_address_alignment(module, operands->address),
-                             symbol_is_local(module, symbol_at(module, operands->address.symbol)));
+            values[i] = symbol_variable(module, operands->address);
     }
 }
 

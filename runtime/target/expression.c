@@ -73,6 +73,14 @@ uint64_t expression_evaluate(const TargetTables *tables, uint32_t expression,
     return value;
 }
 
+uint64_t symbol_variable(Module *module, SymbolAddress address)
+{
+    const Symbol *symbol = symbol_at(module, address.symbol);
+    bool may_be_function = symbol->kind == SYMBOL_FUNCTION || symbol->kind == SYMBOL_ALIAS;
+    return symbol_facts(may_be_function ? 0 : symbol_address_alignment(module, address),
+                        symbol_is_local(module, symbol));
+}
+
 TypeRef expression_type(const TargetTables *tables, uint32_t expression)
 {
     Range range = tables->expressions.items[expression].steps;

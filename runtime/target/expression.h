@@ -20,4 +20,7 @@ TypeRef operation_node_type(Function *function, Opcode op, TypeRef type);
 void expression_build(Builder *builder, const ExpressionStep *steps, uint32_t count,
                       const ValueRef *variables, const Node *original, ValueRef *values);
 
+/* What a variable that matches the symbol holds. */
+uint64_t symbol_variable(Module *module, SymbolAddress address);
+
 #endif

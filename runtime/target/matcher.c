@@ -3,6 +3,7 @@
 
 #include "runtime/ir/module.h"
 #include "runtime/support/bits.h"
+#include "runtime/target/expression.h"
 
 #define NEVER (UINT64_MAX / 256)
 
@@ -152,11 +153,7 @@ void matcher_variables(const Matcher *matcher, const RuleInfo *rule, const Bound
     Module *module = matcher->function->module;
     for (uint32_t i = 0; i < rule->variable_count; i++) {
         const Node *node = node_at(matcher->function, bound[i].value);
-        variables[i] =
-            node->op != OP_SYMBOL
-                ? node->bits
-                : symbol_facts(symbol_address_alignment(module, node->address),
-                               symbol_is_local(module, symbol_at(module, node->address.symbol)));
+        variables[i] = node->op != OP_SYMBOL ? node->bits : symbol_variable(module, node->address);
     }
 }
 

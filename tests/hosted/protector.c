@@ -63,9 +63,10 @@ static NOINLINE int in_dynamic_frame(bool overflows)
     return bytes[0];
 }
 
-NOINLINE int letter(bool unused)
+NOINLINE int letter(bool overflows)
 {
-    return HIDDEN(int, 'x') + unused - unused;
+    CHECK(!overflows);
+    return 'x';
 }
 
 static NOINLINE int leaves_by_jump(bool overflows)
@@ -78,11 +79,20 @@ static NOINLINE int leaves_by_jump(bool overflows)
     __attribute__((musttail)) return letter(overflows);
 }
 
+/* So that no earlier frame's copy of the guard is taken for the real one. */
+static NOINLINE __attribute__((no_stack_protector)) void clear_stack(void)
+{
+    volatile char bytes[1024];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = 0;
+}
+
 static void try_both_ways(int (*function)(bool))
 {
     volatile bool has_passed = false;
     if (!setjmp(caught)) {
         has_passed = function(false) == 'x';
+        clear_stack();
         function(true);
         CHECK(false);
     }

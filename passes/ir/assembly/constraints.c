@@ -1,8 +1,6 @@
 /* Reads a constraint string, and chooses for each operand among what its constraint allows. */
 #include "passes/ir/assembly/statement.h"
 
-#include <strings.h>
-
 static bool is_digit(char character)
 {
     return character >= '0' && character <= '9';
@@ -21,24 +19,13 @@ static size_t find_character(String string, size_t start, char character)
     return start;
 }
 
-static bool is_name(const char *name, String spelling)
-{
-    return name && strlen(name) == spelling.length &&
-           strncasecmp(name, spelling.bytes, spelling.length) == 0;
-}
-
 static Register find_register(const AssemblyStatement *statement, String name)
 {
-    const TargetTables *tables = statement->tables;
-    EACH_RECORD(AliasInfo, alias, tables->aliases, ALL_ROWS(tables->aliases)) {
-        if (is_name(alias->name, name))
-            return alias->reg;
-    }
-    for (Register reg = 1; reg < tables->registers.count; reg++) {
-        if (is_name(tables->registers.items[reg].name, name))
-            return reg;
-    }
-    ASSEMBLY_FAIL(statement, "the target has no register called '%.*s'", STRING_ARGUMENTS(name));
+    Register reg = register_named(statement->tables, name);
+    if (!reg)
+        ASSEMBLY_FAIL(statement, "the target has no register called '%.*s'",
+                      STRING_ARGUMENTS(name));
+    return reg;
 }
 
 static _Noreturn void fail_malformed(const AssemblyStatement *statement, String constraint)
@@ -51,12 +38,12 @@ static void parse_clobber(AssemblyStatement *statement, String text)
     if (!string_starts_with(text, "~{") || text.bytes[text.length - 1] != '}')
         fail_malformed(statement, text);
     String name = slice(text, 2, text.length - 1);
-    if (is_name("memory", name))
+    if (assembly_name_is("memory", name))
         return;
     const SettingInfo *ignored = NULL;
     while ((ignored =
                 subtarget_next_setting(statement->subtarget, SETTING_IGNORE_CLOBBERS, ignored))) {
-        if (is_name(ignored->text, name))
+        if (assembly_name_is(ignored->text, name))
             return;
     }
     ARRAY_PUSH(statement->arena, &statement->clobbers, find_register(statement, name));
@@ -104,6 +91,12 @@ static size_t parse_code(AssemblyStatement *statement, AssemblyOperand *operand,
 static void parse_operand(AssemblyStatement *statement, String text)
 {
     AssemblyOperand operand = {.constraint = text};
+    if (string_equals(text, string_of("!i"))) {
+        operand.is_label = true;
+        operand.constant = ++statement->label_count;
+        ARRAY_PUSH(statement->arena, &statement->operands, operand);
+        return;
+    }
     for (size_t position = 0; position < text.length && text.bytes[position] != '|';) {
         char character = text.bytes[position];
         if (is_digit(character)) {

@@ -14,6 +14,7 @@ typedef struct AssemblyOperand {
     ARRAY(String) codes; /* "r", "Uv", or a register's name in braces */
     bool is_output;
     bool is_early;
+    bool is_label;    /* of an `asm goto`; its `constant` counts the labels from 1 */
     bool is_indirect; /* its argument is its address */
     bool is_shared;   /* an output to which an input is tied */
     uint32_t tied_to; /* 1 + the number of that output */
@@ -42,6 +43,7 @@ typedef struct AssemblyStatement {
     const Node *node;
     ARRAY(AssemblyOperand) operands;
     ARRAY(Register) clobbers;
+    uint32_t label_count; /* with any, the last operand is the number of the one taken, or 0 */
 } AssemblyStatement;
 
 #define ASSEMBLY_FAIL(statement, ...)                                                         \

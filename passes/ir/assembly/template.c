@@ -64,11 +64,24 @@ static bool spells_plainly(const Subtarget *subtarget, const char *modifier)
             expression_evaluate(subtarget->tables, line->expression, &sample) == sample);
 }
 
+/* The statement ends at label 0. No name of the program's has a digit after the private prefix. */
+static void put_goto_label(TemplateReader *reader, int64_t number)
+{
+    const char *prefix =
+        subtarget_setting(reader->statement->subtarget, SETTING_PRIVATE_PREFIX)->text;
+    text_format(&reader->text, "%s%lldgoto", prefix ? prefix : ".L", (long long)number);
+    end_piece(reader, (AssemblyPiece){.hole = HOLE_UNIQUE_NUMBER});
+}
+
 /* False if the modifier does not apply. */
 static bool put_operand(TemplateReader *reader, const AssemblyOperand *operand,
                         const char *modifier)
 {
     const Subtarget *subtarget = reader->statement->subtarget;
+    if (operand->is_label) {
+        put_goto_label(reader, operand->constant);
+        return strcmp(modifier, "l") == 0 || spells_plainly(subtarget, modifier);
+    }
     switch (operand->kind) {
     case CONSTRAINT_CONSTANT:
         return put_constant(reader, operand->constant, modifier);
@@ -149,6 +162,44 @@ static void read_escape(TemplateReader *reader)
         text_put_char(&reader->text, '|');
 }
 
+static void read_text(TemplateReader *reader)
+{
+    while (*reader->next) {
+        char character = *reader->next++;
+        if (character == '$')
+            read_escape(reader);
+        else
+            text_put_char(&reader->text, character);
+    }
+}
+
+/* Each way out of an `asm goto` puts its number in the last operand, and goes to the end. */
+static void put_exits(TemplateReader *reader)
+{
+    const AssemblyStatement *statement = reader->statement;
+    const char *text = subtarget_setting(statement->subtarget, SETTING_GOTO_EXIT)->text;
+    if (!text)
+        ASSEMBLY_FAIL(statement, "'asm goto' is not supported by the target");
+    AssemblyOperand operands[] = {
+        ARRAY_LAST(&statement->operands), {.kind = CONSTRAINT_CONSTANT}, {.is_label = true}};
+    if (!operands[0].is_output)
+        ASSEMBLY_FAIL(statement, "only 'callbr' may have labels");
+    AssemblyStatement exit = *statement;
+    exit.operands.items = operands;
+    exit.operands.count = COUNT_OF(operands);
+    reader->statement = &exit;
+    for (uint32_t number = 0; number <= statement->label_count; number++) {
+        operands[1].constant = number;
+        reader->next = text;
+        text_put_char(&reader->text, '\n');
+        read_text(reader);
+        text_put_char(&reader->text, '\n');
+        put_goto_label(reader, number < statement->label_count ? number + 1 : 0);
+        text_put_char(&reader->text, ':');
+    }
+    reader->statement = statement;
+}
+
 /* The bytes that a line asks the assembler to leave, if it says so plainly. */
 static uint64_t space_in(const char *line)
 {
@@ -183,13 +234,9 @@ const AssemblyTemplate *parse_template(const AssemblyStatement *statement)
                              .text = {.arena = statement->arena},
                              .template = ARENA_NEW(statement->arena, AssemblyTemplate, 1)};
     Text whole = {.arena = statement->arena};
-    while (*reader.next) {
-        char character = *reader.next++;
-        if (character == '$')
-            read_escape(&reader);
-        else
-            text_put_char(&reader.text, character);
-    }
+    read_text(&reader);
+    if (statement->label_count)
+        put_exits(&reader);
     end_piece(&reader, (AssemblyPiece){.hole = HOLE_NONE});
 
     ARRAY_EACH(AssemblyPiece, piece, &reader.template->pieces) {

@@ -2,6 +2,8 @@
  * description declares it. */
 #include "passes/ir/lower/lowering.h"
 
+#include "runtime/machine/assembly.h"
+
 #include <limits.h>
 
 typedef struct IntrinsicCall {
@@ -157,6 +159,36 @@ static bool lower_clear_cache(IntrinsicCall *call)
                                           call->lowering->address_type, TYPE_VOID, range, 2));
 }
 
+/* Any other may hold something else from one instruction to the next. */
+static bool access_reserved_register(IntrinsicCall *call, Opcode op, ValueRef operand)
+{
+    const Lowering *lowering = call->lowering;
+    const Subtarget *subtarget = lowering->subtarget;
+    const Node *metadata = node_at(lowering->function, argument(call, 0));
+    TypeRef type = operand ? value_type(lowering->function, operand) : call->node->type;
+    if (metadata->op != OP_METADATA || type != lowering->address_type)
+        return false;
+    String name = name_string(&lowering->module->names, metadata->index);
+    Register reg = register_named(subtarget->tables, name);
+    if (!reg || !units_cover_register(subtarget->tables, subtarget->reserved_units, reg))
+        diagnostics_fail(lowering->module->diagnostics, call->node->location,
+                         "'%.*s' is not a reserved register", STRING_ARGUMENTS(name));
+    ValueRef access = build_node(&call->builder, op, call->node->type, &operand, operand ? 1 : 0);
+    node_at(lowering->function, access)->index = reg;
+    return yield(call, access);
+}
+
+static bool lower_read_register(IntrinsicCall *call)
+{
+    return access_reserved_register(call, OP_GET_REGISTER, NO_VALUE);
+}
+
+static bool lower_write_register(IntrinsicCall *call)
+{
+    return call->node->type == TYPE_VOID &&
+           access_reserved_register(call, OP_SET_REGISTER, argument(call, 1));
+}
+
 static const struct {
     const char *prefix;
     uint32_t argument_count;
@@ -169,6 +201,8 @@ static const struct {
     {"llvm.convert.to.fp16", 1, lower_to_half},
     {"llvm.ubsantrap", 1, lower_trap},
     {"llvm.clear_cache", 2, lower_clear_cache},
+    {"llvm.read_register", 1, lower_read_register},
+    {"llvm.write_register", 2, lower_write_register},
 };
 
 static bool lower_described(IntrinsicCall *call, String name)

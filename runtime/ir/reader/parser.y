@@ -118,7 +118,7 @@ static void set_unsupported(Reader *reader, const char *what)
 %token ADDRSPACE "'addrspace'" ALIGN "'align'" ALIGNSTACK "'alignstack'"
 %token ALLOCA "'alloca'" ANY "'any'" ASM "'asm'" ATOMIC "'atomic'" ATOMICRMW "'atomicrmw'"
 %token ATTRIBUTES "'attributes'" BLOCKADDRESS "'blockaddress'" BR "'br'" CALL "'call'" CC "'cc'"
-%token CLAUSE "'catch'" CLEANUP "'cleanup'" CMPXCHG "'cmpxchg'" COMDAT "'comdat'"
+%token CALLBR "'callbr'" CLAUSE "'catch'" CLEANUP "'cleanup'" CMPXCHG "'cmpxchg'" COMDAT "'comdat'"
 %token DATALAYOUT "'datalayout'" DECLARE "'declare'" DEFINE "'define'" DSO_LOCAL "'dso_local'"
 %token EQUIVALENT "'no_cfi'" EXTRACTVALUE "'extractvalue'" FCMP "'fcmp'" FENCE "'fence'" GC "'gc'"
 %token GETELEMENTPTR "'getelementptr'" ICMP "'icmp'" INDIRECTBR "'indirectbr'"
@@ -615,6 +615,8 @@ call
             CallSite site = {.type = $3, .callee = $4, .tail = $1, .location = @1, .callee_location = @4};
             $$ = append_call(reader, &site);
         }
+    | "'callbr'" result_qualifiers result_type callee arguments "'to'" label "'['" optional_labels "']'"
+        { $$ = append_assembly_goto(reader, (CallSite){.type = $3, .callee = $4, .location = @1, .callee_location = @4}); }
     | "'invoke'" result_qualifiers result_type callee arguments "'to'" label "'unwind'" label
         {
             CallSite site = {.type = $3, .callee = $4, .is_invoke = true, .location = @1, .callee_location = @4};

@@ -339,6 +339,8 @@ typedef struct CallSite {
 /* The arguments are all of `values` but the first, which is kept for the callee. Returns NO_VALUE
  * if nothing is left of the call. */
 ValueRef append_call(Reader *reader, const CallSite *site);
+/* For `callbr`, whose labels have been read. */
+ValueRef append_assembly_goto(Reader *reader, CallSite site);
 
 /* intrinsics.c: false if it has to stay a call. It leaves the arguments in `values`. */
 bool expand_intrinsic(Reader *reader, const CallSite *site, SymbolRef callee, TypeRef result,

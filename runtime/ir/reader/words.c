@@ -22,6 +22,7 @@ static const struct {
     {"attributes ", TOKEN_ATTRIBUTES, 0},
     {"blockaddress ", TOKEN_BLOCKADDRESS, 0},
     {"byval ", TOKEN_TYPED_ATTRIBUTE, ATTRIBUTE_BYVAL},
+    {"callbr ", TOKEN_CALLBR, 0},
     {"catch filter ", TOKEN_CLAUSE, 0},
     {"cc ", TOKEN_CC, 0},
     {"ccc ", TOKEN_CONVENTION, NO_NAME},
@@ -91,7 +92,7 @@ static const struct {
     {"safestack sanitize_memtag shadowcallstack speculative_load_hardening ",
      TOKEN_UNSUPPORTED_ATTRIBUTE, 0},
 
-    {"callbr catchpad catchret catchswitch cleanuppad cleanupret inteldialect nodeduplicate "
+    {"catchpad catchret catchswitch cleanuppad cleanupret inteldialect nodeduplicate "
      "noduplicates ppc_fp128 ptrauth x86_amx x86_fp80 x86_mmx ",
      WORD_REFUSED, 0},
 
