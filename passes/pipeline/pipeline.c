@@ -1,5 +1,5 @@
-/* Whatever compiling a function allocates, its new nodes included, is freed before the next one
- * starts, so memory peaks at the module as read plus the work on its largest function. */
+/* Each function is read, compiled and freed before the next, so memory peaks at the text, the
+ * module's symbols and data, and the work on its largest function. */
 #include "passes/pipeline/pipeline.h"
 
 #include "runtime/ir/printer.h"
@@ -8,6 +8,11 @@
 #include <stdlib.h>
 #include <time.h>
 
+typedef struct Definition {
+    Location location;
+    SymbolRef symbol;
+} Definition;
+
 typedef struct Pipeline {
     const PipelineSettings *settings;
     Source source;
@@ -15,8 +20,9 @@ typedef struct Pipeline {
     Text *out;
 
     Module module;
+    Reader *reader;
     Targeting targeting;
-    ARRAY(Symbol *) functions;
+    ARRAY(Definition) functions;
     Arena function_arena;
     Arena scratch;
     Text explanation; /* since it was last reported */
@@ -95,8 +101,8 @@ static void run_stage(Pipeline *pipeline, StageKey key, FunctionJob *job)
 
 static int compare_locations(const void *left, const void *right)
 {
-    Location first = (*(Symbol *const *)left)->location;
-    Location second = (*(Symbol *const *)right)->location;
+    Location first = ((const Definition *)left)->location;
+    Location second = ((const Definition *)right)->location;
     return (first > second) - (first < second);
 }
 
@@ -104,22 +110,25 @@ static int compare_locations(const void *left, const void *right)
 static void list_functions(Pipeline *pipeline)
 {
     Module *module = &pipeline->module;
-    ARRAY_EACH(Symbol *, symbol, &module->symbols)
-        if ((*symbol)->kind == SYMBOL_FUNCTION && (*symbol)->body)
-            ARRAY_PUSH(&module->arena, &pipeline->functions, *symbol);
+    for (SymbolRef ref = 1; ref < module->symbols.count; ref++) {
+        const Symbol *symbol = symbol_at(module, ref);
+        if (symbol->kind == SYMBOL_FUNCTION && symbol->body)
+            ARRAY_PUSH(&module->arena, &pipeline->functions, (Definition){symbol->location, ref});
+    }
     if (pipeline->functions.count)
-        qsort(pipeline->functions.items, pipeline->functions.count, sizeof(Symbol *),
+        qsort(pipeline->functions.items, pipeline->functions.count, sizeof(Definition),
               compare_locations);
 }
 
-static void load_module(Pipeline *pipeline)
+static void load_module(Pipeline *pipeline, bool may_postpone)
 {
     charge_time(pipeline, STAGE_READ);
     module_initialise(&pipeline->module, pipeline->scratch.diagnostics);
     pipeline->targeting = (Targeting){.module = &pipeline->module,
                                       .options = &pipeline->settings->options,
                                       .candidates = pipeline->settings->targets};
-    targeting_read_module(&pipeline->targeting, pipeline->source);
+    pipeline->reader = reader_create(&pipeline->module, pipeline->source);
+    targeting_read_module(&pipeline->targeting, pipeline->reader, may_postpone);
     list_functions(pipeline);
     finish_stage(pipeline, STAGE_READ, NULL);
     module_verify(&pipeline->module, &pipeline->scratch);
@@ -152,6 +161,17 @@ static FunctionJob start_job(Pipeline *pipeline, const Symbol *symbol)
                          .scratch = &pipeline->scratch};
 }
 
+static void load_body(Pipeline *pipeline, SymbolRef ref)
+{
+    const Symbol *symbol = symbol_at(&pipeline->module, ref);
+    if (symbol->body->node_count)
+        return;
+    reader_read_body(pipeline->reader, ref, &pipeline->function_arena);
+    charge_time(pipeline, STAGE_READ);
+    function_verify_as_read(symbol->body, &pipeline->scratch);
+    finish_stage(pipeline, STAGE_VERIFY, NULL);
+}
+
 /* The body is left pointing at freed memory; later, only that there was one matters. */
 static void compile_function(Pipeline *pipeline, const Symbol *symbol, Emitter *emitter)
 {
@@ -161,23 +181,32 @@ static void compile_function(Pipeline *pipeline, const Symbol *symbol, Emitter *
     job.function->arena = &pipeline->function_arena;
     for (StageKey key = STAGE_INTERLEAVE; key < STAGE_COUNT; key++)
         run_stage(pipeline, key, &job);
-    arena_reset(&pipeline->function_arena);
 }
 
 static void compile_module(void *argument)
 {
     Pipeline *pipeline = argument;
-    load_module(pipeline);
+    const bool *is_printed = pipeline->settings->print_after;
+    load_module(pipeline, !is_printed[STAGE_READ] && !is_printed[STAGE_VERIFY]);
+    /* A fault in the text is more worth reporting than that it names no target. */
+    for (uint32_t i = 0; !pipeline->targeting.tables && i < pipeline->functions.count; i++)
+        load_body(pipeline, pipeline->functions.items[i].symbol);
     const Options *options = &pipeline->settings->options;
     EmitOptions emit_options = {.function_sections =
                                     option_is(options, OPTION_FUNCTION_SECTIONS, "true"),
                                 .data_sections = option_is(options, OPTION_DATA_SECTIONS, "true")};
+    /* Assembly is shorter than its source, and room that is not used costs nothing. */
+    text_grow(pipeline->out, pipeline->source.text.length);
     Emitter *emitter = emit_file_start(
         &pipeline->module, targeting_for_module(&pipeline->targeting), emit_options, pipeline->out);
     charge_time(pipeline, STAGE_EMIT);
-    ARRAY_EACH(Symbol *, symbol, &pipeline->functions)
-        if ((*symbol)->linkage != LINKAGE_AVAILABLE_EXTERNALLY)
-            compile_function(pipeline, *symbol, emitter);
+    ARRAY_EACH(Definition, definition, &pipeline->functions) {
+        const Symbol *symbol = symbol_at(&pipeline->module, definition->symbol);
+        load_body(pipeline, definition->symbol);
+        if (symbol->linkage != LINKAGE_AVAILABLE_EXTERNALLY)
+            compile_function(pipeline, symbol, emitter);
+        arena_reset(&pipeline->function_arena);
+    }
     check_explained_name(pipeline);
     emit_file_end(emitter);
     charge_time(pipeline, STAGE_EMIT);
@@ -200,14 +229,14 @@ static void transform_module(void *argument)
 {
     Pipeline *pipeline = argument;
     Module *module = &pipeline->module;
-    load_module(pipeline);
+    load_module(pipeline, false);
     const Options *options = &pipeline->settings->options;
     if (options->values[OPTION_TRIPLE] || options->values[OPTION_ARCHITECTURE]) {
         targeting_for_module(&pipeline->targeting);
         module->triple = module_name(module, pipeline->targeting.triple);
     }
-    ARRAY_EACH(Symbol *, symbol, &pipeline->functions)
-        transform_function(pipeline, *symbol);
+    ARRAY_EACH(Definition, definition, &pipeline->functions)
+        transform_function(pipeline, symbol_at(module, definition->symbol));
     check_explained_name(pipeline);
     module_print(module, pipeline->out, &pipeline->scratch);
     charge_time(pipeline, STAGE_EMIT);
@@ -221,6 +250,8 @@ static void run_and_release(Pipeline *pipeline, Diagnostics *diagnostics, void (
     bool succeeded = diagnostics_guard(diagnostics, work, pipeline);
     arena_free(&pipeline->scratch);
     arena_free(&pipeline->function_arena);
+    if (pipeline->reader)
+        reader_free(pipeline->reader);
     module_free(&pipeline->module);
     if (!succeeded)
         diagnostics_unwind(diagnostics);

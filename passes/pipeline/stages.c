@@ -67,6 +67,8 @@ static void run_lower(FunctionJob *job)
         mark_objects(job->function, job->scratch);
     if (!job->is_lowered)
         lower_function(job->function, job->subtarget, job->scratch);
+    if (!job->is_lowered && optimises(job))
+        widen_phis(job->function, job->subtarget, job->scratch);
     job->is_lowered = true;
     job->analysis = ANALYSIS_NONE;
 }

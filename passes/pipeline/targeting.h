@@ -4,6 +4,7 @@
 
 #include "passes/pipeline/options.h"
 #include "runtime/ir/module.h"
+#include "runtime/ir/reader.h"
 #include "runtime/target/subtarget.h"
 
 /* Ends with NULL, like any list of candidates. The build generates it. */
@@ -24,7 +25,7 @@ typedef struct Targeting {
 
 /* Reads the module, with the target's data layout if it states none. That no candidate suits it is
  * not yet an error. */
-void targeting_read_module(Targeting *targeting, Source source);
+void targeting_read_module(Targeting *targeting, Reader *reader, bool may_postpone);
 
 /* In place of reading: gives an empty module the layout of the target that the options choose. */
 void targeting_start_module(Targeting *targeting);

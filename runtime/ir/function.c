@@ -4,6 +4,8 @@
 
 #include "runtime/ir/module.h"
 
+enum { FIRST_NODE_CAPACITY = 32 };
+
 static void create_parameters(Function *function, TypeRef function_type)
 {
     const CompositeType *signature = type_composite(&function->module->types, function_type);
@@ -64,21 +66,22 @@ static void release_operands(Function *function, Node *node)
     node->operand_count = 0;
 }
 
+/* Its operands lie just after it. */
 ValueRef node_create(Function *function, Opcode op, TypeRef type, const ValueRef *operands,
                      uint32_t operand_count)
 {
-    if (function->node_count % NODES_PER_PAGE == 0) {
-        if (function->node_count > INT32_MAX)
-            diagnostics_fail_out_of_memory(function->arena->diagnostics);
-        Node *page = arena_allocate(function->arena, NODES_PER_PAGE * sizeof *page);
-        ARRAY_PUSH(function->arena, &function->pages, page);
-    }
-    ValueRef value = function->node_count++;
-    Node *node = node_at(function, value);
-    *node = (Node){.op = (uint16_t)op, .type = type};
-    if (operand_count)
-        node_set_operands(function, node, operands, operand_count);
-    return value;
+    if (function->node_count == function->node_capacity)
+        function->nodes = array_grow(function->arena, function->nodes, function->node_count,
+                                     &function->node_capacity, FIRST_NODE_CAPACITY, sizeof(Node *));
+    Node *node = arena_allocate(function->arena, sizeof *node + operand_count * sizeof(ValueRef));
+    *node = (Node){.op = (uint16_t)op,
+                   .type = type,
+                   .operand_count = operand_count,
+                   .operands = (ValueRef *)(node + 1)};
+    for (uint32_t index = 0; index < operand_count; index++)
+        node->operands[index] = operands ? acquire(function, operands[index]) : NO_VALUE;
+    function->nodes[function->node_count] = node;
+    return function->node_count++;
 }
 
 void node_set_operand(Function *function, Node *node, uint32_t index, ValueRef operand)
@@ -99,7 +102,7 @@ void node_set_operands(Function *function, Node *node, const ValueRef *operands,
 }
 
 /* Makes two nodes of a block neighbours; NO_VALUE stands for the block's start or end. */
-static void join(Function *function, BlockRef block, ValueRef first, ValueRef second)
+static inline void join(Function *function, BlockRef block, ValueRef first, ValueRef second)
 {
     *(first ? &node_at(function, first)->next : &block_at(function, block)->first) = second;
     *(second ? &node_at(function, second)->previous : &block_at(function, block)->last) = first;
@@ -142,14 +145,6 @@ void node_replace(Function *function, ValueRef value, ValueRef replacement)
     node->use_count = 0;
     node->op = OP_FORWARD;
     node->index = replacement;
-}
-
-bool node_has_effect(const Node *node)
-{
-    if (opcode_has(node->op, PROPERTY_WRITES | PROPERTY_TERMINATOR))
-        return true;
-    return opcode_info[node->op].shape == SHAPE_LOAD &&
-           (node->flags & FLAG_VOLATILE || node->memory.ordering > ORDERING_UNORDERED);
 }
 
 BlockRef block_create(Function *function)

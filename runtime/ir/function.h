@@ -171,15 +171,14 @@ typedef struct FrameNeeds {
     bool calls_returns_twice;
 } FrameNeeds;
 
-enum { NODES_PER_PAGE = 32 };
-
 /* Entry 0 of the nodes, blocks and slots is unused. */
 typedef struct Function {
     Module *module;
     Arena *arena;
     SymbolRef symbol;
-    ARRAY(Node *) pages;
+    Node **nodes;
     uint32_t node_count;
+    uint32_t node_capacity;
     ARRAY(Block) blocks;
     ARRAY(ValueRef) parameters;
     ARRAY(StackSlot) slots;
@@ -196,7 +195,7 @@ Function *function_create(Module *module, Arena *arena, SymbolRef symbol);
 
 static inline Node *node_at(const Function *function, ValueRef value)
 {
-    return &function->pages.items[value / NODES_PER_PAGE][value % NODES_PER_PAGE];
+    return function->nodes[value];
 }
 
 static inline TypeRef value_type(const Function *function, ValueRef value)
@@ -240,7 +239,13 @@ void node_erase(Function *function, ValueRef value);
 void node_replace(Function *function, ValueRef value, ValueRef replacement);
 
 /* Whether it must stay even when unused. */
-bool node_has_effect(const Node *node);
+static inline bool node_has_effect(const Node *node)
+{
+    if (opcode_has(node->op, PROPERTY_WRITES | PROPERTY_TERMINATOR))
+        return true;
+    return opcode_info[node->op].shape == SHAPE_LOAD &&
+           (node->flags & FLAG_VOLATILE || node->memory.ordering > ORDERING_UNORDERED);
+}
 
 BlockRef block_create(Function *function);
 BlockList *block_list_create(Function *function, const BlockRef *blocks, uint32_t count);

@@ -10,4 +10,15 @@
 void module_read(Module *module, Source source, const char *(*default_layout)(void *, Module *),
                  void *argument);
 
+/* The same in steps. Whoever creates a reader must free it, before its module, whatever fails. */
+typedef struct Reader Reader;
+Reader *reader_create(Module *module, Source source);
+void reader_free(Reader *reader);
+
+/* If it `may_postpone`, a function's `body` may have no nodes until reader_read_body replaces it
+ * with one that lives in `arena`. */
+void reader_read_module(Reader *reader, bool may_postpone,
+                        const char *(*default_layout)(void *, Module *), void *argument);
+void reader_read_body(Reader *reader, SymbolRef symbol, Arena *arena);
+
 #endif

@@ -4,9 +4,10 @@
 
 #include "runtime/ir/module.h"
 
-/* Both fail on the first fault. Lowered IR, whose addresses are integers, is well formed too.
- * The second also checks the counts of uses. */
+/* All fail on the first fault. Lowered IR, whose addresses are integers, is well formed too. The
+ * first leaves a postponed body to the second, and the last also checks the counts of uses. */
 void module_verify(Module *module, Arena *scratch);
+void function_verify_as_read(Function *function, Arena *scratch);
 void function_verify(Function *function, Arena *scratch);
 
 /* The types of one node alone. */

@@ -11,13 +11,19 @@ static void put_syntax(const SyntaxWriter *writer, const InstructionInfo *info,
                        MachineOperand *operands);
 
 /* The pieces are so short that measuring and copying them would cost more. */
-static void put_piece(const SyntaxWriter *writer, const char *piece)
+static inline void put_piece(const SyntaxWriter *writer, const char *piece)
 {
+    Text *text = writer->text;
+    char *bytes = text->bytes;
+    size_t length = text->length;
+    for (size_t room = text->capacity; *piece > '\n' && length + 1 < room; piece++)
+        bytes[length++] = *piece;
+    text->length = length;
     for (; *piece; piece++) {
         if (*piece == '\n')
-            text_append(writer->text, writer->line_break);
+            text_append(text, writer->line_break);
         else
-            text_put_char(writer->text, *piece);
+            text_put_char(text, *piece);
     }
 }
 

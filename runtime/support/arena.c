@@ -1,11 +1,13 @@
 /* An arena is a list of chunks, of which the first is the one being filled. Each is twice the size
  * of the one before, up to a limit; a large allocation gets a chunk of its own. */
+#define _DEFAULT_SOURCE /* NOLINT: for madvise */
 #include "runtime/support/arena.h"
 
 #include "runtime/support/bits.h"
 #include "runtime/support/diagnostic.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 /* AddressSanitizer sees an overflow only at the edge of what malloc returned. */
 #if defined(__SANITIZE_ADDRESS__)
@@ -16,13 +18,30 @@
 #define SHARES_CHUNKS true
 #endif
 
-enum { FIRST_CHUNK_SIZE = 16 << 10, LARGEST_CHUNK_SIZE = 1 << 20 };
-
 struct ArenaChunk {
     ArenaChunk *next;
     size_t size;
     _Alignas(ARENA_ALIGNMENT) char bytes[];
 };
+
+enum {
+    FIRST_CHUNK_SIZE = 16 << 10,
+    HUGE_PAGE_SIZE = 2 << 20,
+    LARGEST_CHUNK_SIZE = HUGE_PAGE_SIZE - sizeof(ArenaChunk),
+};
+
+/* Faulting small pages in one by one takes an eighth of the time to compile a large file. */
+static void *allocate_pages(size_t size)
+{
+    if (size < HUGE_PAGE_SIZE || !SHARES_CHUNKS)
+        return malloc(size);
+    void *pages = aligned_alloc(HUGE_PAGE_SIZE, align_up(size, HUGE_PAGE_SIZE));
+#ifdef MADV_HUGEPAGE
+    if (pages)
+        (void)madvise(pages, size, MADV_HUGEPAGE);
+#endif
+    return pages;
+}
 
 static ArenaChunk *link_new_chunk(Arena *arena, ArenaChunk **link, size_t size)
 {
@@ -30,7 +49,7 @@ static ArenaChunk *link_new_chunk(Arena *arena, ArenaChunk **link, size_t size)
     if (chunk && size == LARGEST_CHUNK_SIZE)
         arena->spares = chunk->next;
     else
-        chunk = size < PTRDIFF_MAX / 2 ? malloc(sizeof *chunk + size) : NULL;
+        chunk = size < PTRDIFF_MAX / 2 ? allocate_pages(sizeof *chunk + size) : NULL;
     if (!chunk)
         diagnostics_fail_out_of_memory(arena->diagnostics);
     chunk->next = *link;
@@ -41,8 +60,8 @@ static ArenaChunk *link_new_chunk(Arena *arena, ArenaChunk **link, size_t size)
 
 void *arena_allocate_in_new_chunk(Arena *arena, size_t size)
 {
-    size_t chunk_size =
-        arena->cursor ? MINIMUM(2 * arena->chunks->size, LARGEST_CHUNK_SIZE) : FIRST_CHUNK_SIZE;
+    size_t chunk_size = arena->cursor ? MINIMUM(2 * arena->chunks->size, (size_t)LARGEST_CHUNK_SIZE)
+                                      : FIRST_CHUNK_SIZE;
     if (!SHARES_CHUNKS || size > chunk_size / 4)
         return link_new_chunk(arena, arena->cursor ? &arena->chunks->next : &arena->chunks, size)
             ->bytes;

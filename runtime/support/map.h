@@ -36,7 +36,7 @@ uint64_t hash_bytes(const void *bytes, size_t size);
 
 static inline MapSearch map_search(const Map *map, uint64_t key)
 {
-    return (MapSearch){.map = map, .key = key, .slot = (uint32_t)hash_combine(0, key)};
+    return (MapSearch){.map = map, .key = key, .slot = (uint32_t)hash_combine(key >> 32, key)};
 }
 
 /* The next value stored under the key, or 0. The map must not change during a search. */

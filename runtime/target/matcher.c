@@ -206,6 +206,18 @@ static bool can_fold_load(const Matcher *matcher, ValueRef value, ValueRef user)
            matcher->facts.items[value].epoch == matcher->facts.items[user].epoch;
 }
 
+/* The only user of a pure node pays for it all, as the node itself would: they share labels. */
+static uint32_t goal_for_user(const Matcher *matcher, ValueRef value, uint32_t loop_depth)
+{
+    const Node *node = node_at(matcher->function, value);
+    const NodeFacts *facts = &matcher->facts.items[value];
+    if (facts->loop_depth < loop_depth)
+        return GOAL_FOLDED | GOAL_IN_LOOP;
+    bool is_own = node->block && node->use_count == 1 && !facts->is_pinned &&
+                  opcode_has(node->op, PROPERTY_PURE);
+    return is_own ? 0 : GOAL_FOLDED;
+}
+
 static Weight weigh_nonterminal(Matcher *matcher, const Search *search, Trial *trial,
                                 uint32_t index)
 {
@@ -213,8 +225,7 @@ static Weight weigh_nonterminal(Matcher *matcher, const Search *search, Trial *t
     ValueRef value = trial->values[index];
     uint32_t goal = step->nonterminal | (search->goal & ~(uint32_t)GOAL_NONTERMINAL);
     if (index)
-        goal = step->nonterminal | GOAL_FOLDED |
-               (matcher->facts.items[value].loop_depth < search->loop_depth ? GOAL_IN_LOOP : 0);
+        goal = step->nonterminal | goal_for_user(matcher, value, search->loop_depth);
     LabelRef found = trial->bound[step->variable].label = find_nonterminal(matcher, value, goal);
     const Label *label = &matcher->labels.items[found];
     if (label->height >= HEIGHT_MOST ||

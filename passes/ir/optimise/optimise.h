@@ -10,6 +10,9 @@
  */
 void mark_objects(Function *function, Arena *scratch);
 
+/* Before normalising: keeps a narrow phi extended, if its users would each extend it. */
+void widen_phis(Function *function, const Subtarget *subtarget, Arena *scratch);
+
 /* Folds constant branches, steps over empty blocks, merges blocks, and puts a return straight
  * after each call that could then be a tail call. Leaves no unreachable block, and gives loops
  * preheaders. Afterwards `cfg` has its order. */

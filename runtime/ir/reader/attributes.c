@@ -158,9 +158,5 @@ void attributes_finish(Reader *reader)
     }
     ARRAY_EACH(const DirectCall, direct, &reader->direct_calls)
         inherit_from_callee(reader, direct);
-    ARRAY_EACH(Symbol *, each, &reader->module->symbols) {
-        Symbol *symbol = *each;
-        symbol->alignment = MAXIMUM(symbol->alignment, symbol->signature.function.alignment);
-        symbol->signature.function.alignment = 0;
-    }
+    reader->group_uses.count = reader->direct_calls.count = 0;
 }

@@ -42,7 +42,7 @@ static SymbolRef named_callee(Reader *reader, const CallSite *site, TypeRef type
 static Call *take_call(Reader *reader, const CallSite *site, TypeRef type)
 {
     const Header *header = &reader->header;
-    Call *call = arena_allocate(&reader->module->arena, sizeof *call);
+    Call *call = arena_allocate(reader->function->arena, sizeof *call);
     *call = (Call){
         .signature = header->symbol.signature, .tail = site->tail, .assembly = header->assembly};
     call->signature.type = type;

@@ -197,6 +197,7 @@ void alignments_finish(Reader *reader)
                                               : layout_alignment(layout, memory->type);
         memory->alignment_log2 = (uint8_t)trailing_zeros(MAXIMUM(alignment, 1));
     }
+    reader->unaligned.count = 0;
 }
 
 /* Equal constant expressions are not one node. */

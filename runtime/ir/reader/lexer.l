@@ -231,5 +231,12 @@ void lexer_restore_source(Reader *reader)
     struct yyguts_t *yyg = reader->scanner;
     if (yyg && yyg->yy_c_buf_p)
         *yyg->yy_c_buf_p = yyg->yy_hold_char;
-    reader->scanner = NULL;
+}
+
+void lexer_move_to(Reader *reader, const char *at)
+{
+    struct yyguts_t *yyg = reader->scanner;
+    lexer_restore_source(reader);
+    yyg->yy_c_buf_p = (char *)at;
+    yyg->yy_hold_char = *at;
 }

@@ -179,19 +179,17 @@ BlockList *take_block_list(Reader *reader)
     return list;
 }
 
-void body_begin(Reader *reader, SymbolRef symbol)
+void body_begin(Reader *reader, SymbolRef symbol, const Parameter *parameters, Arena *arena)
 {
     Module *module = reader->module;
-    reader->function = function_create(module, &module->arena, symbol);
+    reader->function = function_create(module, arena, symbol);
     symbol_at(module, symbol)->body = reader->function;
     symbol_facts(reader, symbol)->first_block_number = reader->block_numbers.count;
     reader->next_number = 0;
     add_local(reader, (Literal){.kind = LITERAL_ABSENT}, NO_LOCATION);
-    for (uint32_t i = 0; i < reader->parameters.count; i++) {
-        const Parameter *parameter = &reader->parameters.items[i];
-        define_value(reader, parameter->name, reader->function->parameters.items[i],
-                     parameter->location);
-    }
+    for (uint32_t i = 0; i < reader->function->parameters.count; i++)
+        define_value(reader, parameters[i].name, reader->function->parameters.items[i],
+                     parameters[i].location);
 }
 
 void body_end(Reader *reader, Location location)

@@ -167,7 +167,7 @@ static Name leading_string(Reader *reader, const char *metadata)
     return reader_intern(reader, literal_string(reader, LITERAL_STRING, string + 1));
 }
 
-static void read_module_flags(Reader *reader)
+void read_module_flags(Reader *reader)
 {
     for (const char *flag = first_element(reader, reader->module_flags); flag;
          flag = next_element(reader, flag)) {
@@ -185,11 +185,11 @@ static void read_module_flags(Reader *reader)
 
 void metadata_finish(Reader *reader)
 {
-    read_module_flags(reader);
     ARRAY_EACH(MetadataUse, use, &reader->metadata_uses) {
         if (use->node->op != OP_METADATA)
             read_weights(reader, use->node->blocks, use->metadata.bytes);
         else if (use->node->use_count)
             use->node->index = leading_string(reader, use->metadata.bytes);
     }
+    reader->metadata_uses.count = 0;
 }

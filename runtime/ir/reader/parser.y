@@ -84,6 +84,12 @@ static uint32_t attribute_alignment(Reader *reader, Literal alignment, Location 
     return (uint32_t)MINIMUM(read_alignment(reader, alignment, location), UINT32_C(1) << 31);
 }
 
+static void require_postponed_body(Reader *reader, Location opening)
+{
+    if (!reader->function->symbol)
+        reader_fail(reader, opening, "unexpected '{'");
+}
+
 static void set_unsupported(Reader *reader, const char *what)
 {
     reader->attributes.unsupported = module_name(reader->module, what);
@@ -143,6 +149,12 @@ static void set_unsupported(Reader *reader, const char *what)
 
 %%
 
+text
+    : module
+    | "'{'"                             { require_postponed_body(reader, @1); }
+      body "'}'"                        { body_end(reader, @4); YYACCEPT; }
+    ;
+
 module
     : %empty
     | module entity
@@ -172,10 +184,10 @@ entity
     | GLOBAL_IS qualifiers variable placements function_attributes { read_variable(reader, $1, @1); }
     | GLOBAL_IS qualifiers "'alias'" aliasee placements { SYMBOL.is_ifunc = $3; read_alias(reader, $1, @1); }
     | "'declare'" result_qualifiers result_type GLOBAL "'('" parameters "')'" function_suffixes
-        { read_function(reader, $3, $4, false, @4); }
+        { read_function(reader, $3, $4, NO_LOCATION, @4); }
     | "'define'" result_qualifiers result_type GLOBAL "'('" parameters "')'" function_suffixes "'{'"
-        { read_function(reader, $3, $4, true, @4); }
-      body "'}'"                        { body_end(reader, @12); }
+        { read_function(reader, $3, $4, @9, @4); }
+      body "'}'"                        { if (reader->function->symbol) body_end(reader, @12); }
     | use_list_order
     ;
 

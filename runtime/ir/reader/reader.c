@@ -3,11 +3,12 @@
 
 #include "runtime/ir/printer.h"
 #include "runtime/ir/reader/state.h"
+#include "runtime/support/bits.h"
 
 enum { QUOTED_LENGTH_LIMIT = 40 };
 
 typedef struct Job {
-    Reader reader;
+    Reader *reader;
     const char *(*default_layout)(void *, Module *);
     void *argument;
 } Job;
@@ -78,51 +79,83 @@ static void refuse_bitcode(Reader *reader)
                     reader->source.name);
 }
 
-static void choose_layout(Job *job)
+static void choose_layout(Module *module, const char *(*default_layout)(void *, Module *),
+                          void *argument)
 {
-    Module *module = job->reader.module;
     const char *text = module_string(module, module->layout_text);
-    if (!*text && job->default_layout)
-        text = job->default_layout(job->argument, module);
+    if (!*text && default_layout)
+        text = default_layout(argument, module);
     if (text && *text)
         layout_parse(&module->layout, &module->types, string_of(text), module->layout_location);
 }
 
-static void read_text(void *argument)
+static void take_function_alignments(Module *module)
 {
-    Job *job = argument;
-    Reader *reader = &job->reader;
+    ARRAY_EACH(Symbol *, each, &module->symbols) {
+        Symbol *symbol = *each;
+        symbol->alignment = MAXIMUM(symbol->alignment, symbol->signature.function.alignment);
+        symbol->signature.function.alignment = 0;
+    }
+}
+
+void settle_uses(Reader *reader)
+{
+    types_finish(reader);
+    symbols_finish(reader);
+    attributes_finish(reader);
+    metadata_finish(reader);
+}
+
+Reader *reader_create(Module *module, Source source)
+{
+    Reader *reader = ARENA_NEW(&module->arena, Reader, 1);
+    *reader = (Reader){.module = module,
+                       .source = source,
+                       .arena.diagnostics = module->diagnostics,
+                       .function_arena.diagnostics = module->diagnostics,
+                       .function = module->constants,
+                       .module_assembly.arena = &reader->arena};
+    return reader;
+}
+
+void reader_free(Reader *reader)
+{
+    lexer_restore_source(reader);
+    arena_free(&reader->function_arena);
+    arena_free(&reader->arena);
+}
+
+void reader_read_module(Reader *reader, bool may_postpone,
+                        const char *(*default_layout)(void *, Module *), void *argument)
+{
     Module *module = reader->module;
     refuse_bitcode(reader);
+    reader->postpones_bodies = may_postpone && bodies_can_wait(reader);
     words_initialise(reader);
     lexer_start(reader);
     parser_run(reader);
     lexer_restore_source(reader);
 
     module->assembly = name_intern(&module->names, text_string(&reader->module_assembly));
-    types_finish(reader);
-    symbols_finish(reader);
-    attributes_finish(reader);
-    metadata_finish(reader);
-    choose_layout(job);
+    settle_uses(reader);
+    take_function_alignments(module);
+    read_module_flags(reader);
+    choose_layout(module, default_layout, argument);
     alignments_finish(reader);
+}
+
+static void read_whole(void *argument)
+{
+    const Job *job = argument;
+    reader_read_module(job->reader, false, job->default_layout, job->argument);
 }
 
 void module_read(Module *module, Source source, const char *(*default_layout)(void *, Module *),
                  void *argument)
 {
-    Job job = {.reader = {.module = module,
-                          .source = source,
-                          .arena.diagnostics = module->diagnostics,
-                          .function_arena.diagnostics = module->diagnostics,
-                          .function = module->constants,
-                          .module_assembly.arena = &job.reader.arena},
-               .default_layout = default_layout,
-               .argument = argument};
-    bool succeeded = diagnostics_guard(module->diagnostics, read_text, &job);
-    lexer_restore_source(&job.reader);
-    arena_free(&job.reader.function_arena);
-    arena_free(&job.reader.arena);
+    Job job = {reader_create(module, source), default_layout, argument};
+    bool succeeded = diagnostics_guard(module->diagnostics, read_whole, &job);
+    reader_free(job.reader);
     if (!succeeded)
         diagnostics_unwind(module->diagnostics);
 }

@@ -6,6 +6,7 @@
 #include "runtime/ir/builder.h"
 #include "runtime/ir/intrinsic.h"
 #include "runtime/ir/module.h"
+#include "runtime/ir/reader.h"
 
 typedef enum LiteralKind {
     LITERAL_ABSENT,
@@ -81,6 +82,8 @@ typedef struct SymbolFacts {
     bool is_classified;
     bool has_labels;
     uint32_t first_block_number; /* an index into `block_numbers` */
+    const char *postponed_body;  /* its opening brace */
+    const Parameter *parameters; /* of that body */
 } SymbolFacts;
 
 typedef struct NamedType {
@@ -126,7 +129,7 @@ typedef struct Access {
     TypeRef pointer; /* likewise */
 } Access;
 
-typedef struct Reader {
+struct Reader {
     Module *module;
     Source source;
     void *scanner;
@@ -175,7 +178,11 @@ typedef struct Reader {
     ARRAY(MetadataUse) metadata_uses;
     const char *module_flags;
     Text module_assembly;
-} Reader;
+
+    bool postpones_bodies;
+    uint32_t settled_symbol_count;
+    uint32_t settled_type_count;
+};
 
 /* reader.c */
 _Noreturn void reader_fail(Reader *reader, Location location, const char *format, ...)
@@ -186,6 +193,8 @@ const char *reader_type_text(Reader *reader, TypeRef type);
 /* With its sigil. */
 const char *reader_name_text(Reader *reader, Literal name);
 Name reader_intern(Reader *reader, Literal text);
+/* Completes all that has been read since the last call, from what is defined now. */
+void settle_uses(Reader *reader);
 
 static inline Location reader_location(const Reader *reader, const char *at)
 {
@@ -208,6 +217,7 @@ static inline uint32_t *reader_pop(IndexArray *list, uint32_t count)
 void lexer_start(Reader *reader);
 /* Puts back the byte of the source that flex has replaced by a NUL. */
 void lexer_restore_source(Reader *reader);
+void lexer_move_to(Reader *reader, const char *at);
 void parser_run(Reader *reader);
 
 /* words.c */
@@ -234,6 +244,7 @@ void metadata_attach_profile(Reader *reader, Literal metadata);
 /* An absent literal stands for a value wrapped as metadata. */
 ValueRef metadata_argument(Reader *reader, Literal metadata);
 void metadata_finish(Reader *reader);
+void read_module_flags(Reader *reader);
 
 /* types.c; lists are the top of `types`. */
 TypeRef read_named_type(Reader *reader, Literal name, Location location);
@@ -264,7 +275,8 @@ SymbolFacts *symbol_facts(Reader *reader, SymbolRef symbol);
 void read_variable(Reader *reader, Literal name, Location location);
 void read_alias(Reader *reader, Literal name, Location location);
 void read_parameter(Reader *reader, TypeRef type, Literal name, Location location);
-void read_function(Reader *reader, TypeRef result, Literal name, bool has_body, Location location);
+/* `body` is where its opening brace is, if it has one. */
+void read_function(Reader *reader, TypeRef result, Literal name, Location body, Location location);
 Literal read_block_address(Reader *reader, Literal function, Literal block, Location location);
 void symbols_finish(Reader *reader);
 
@@ -278,8 +290,13 @@ void define_block(Reader *reader, Literal name, Location location);
 void open_block(Reader *reader, Location location);
 /* Of the blocks in `indices`, which it empties. */
 BlockList *take_block_list(Reader *reader);
-void body_begin(Reader *reader, SymbolRef symbol);
+void body_begin(Reader *reader, SymbolRef symbol, const Parameter *parameters, Arena *arena);
 void body_end(Reader *reader, Location location);
+
+/* postpone.c */
+bool bodies_can_wait(const Reader *reader);
+/* If it does, the lexer is left at the closing brace. */
+bool postpone_body(Reader *reader, SymbolRef symbol, Location opening);
 
 /* constants.c */
 ValueRef read_value(Reader *reader, TypeRef type, Literal literal, Location location);

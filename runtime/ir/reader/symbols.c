@@ -73,8 +73,9 @@ void read_parameter(Reader *reader, TypeRef type, Literal name, Location locatio
                (Parameter){.name = name, .location = location});
 }
 
-void read_function(Reader *reader, TypeRef result, Literal name, bool has_body, Location location)
+void read_function(Reader *reader, TypeRef result, Literal name, Location body, Location location)
 {
+    bool has_body = body != NO_LOCATION;
     Symbol *stated = &reader->header.symbol;
     if (has_body ? stated->linkage == LINKAGE_EXTERN_WEAK
                  : !is_declaration_linkage(stated->linkage))
@@ -85,8 +86,8 @@ void read_function(Reader *reader, TypeRef result, Literal name, bool has_body, 
     stated->signature.type = stated->type;
     stated->signature.parameters = attributes_take_parameters(reader, count);
     SymbolRef symbol = declare(reader, name, SYMBOL_FUNCTION, location);
-    if (has_body)
-        body_begin(reader, symbol);
+    if (has_body && !postpone_body(reader, symbol, body))
+        body_begin(reader, symbol, reader->parameters.items, &reader->module->arena);
     reader->parameters.count = 0;
 }
 
@@ -144,7 +145,7 @@ static void declare_implicitly(Reader *reader, Symbol *symbol)
 void symbols_finish(Reader *reader)
 {
     Module *module = reader->module;
-    for (SymbolRef each = 1; each < module->symbols.count; each++) {
+    for (SymbolRef each = reader->settled_symbol_count + 1; each < module->symbols.count; each++) {
         Symbol *symbol = symbol_at(module, each);
         const SymbolFacts *facts = symbol_facts(reader, each);
         if (symbol->kind == SYMBOL_UNDECLARED)
@@ -156,4 +157,5 @@ void symbols_finish(Reader *reader)
         if (symbol->kind == SYMBOL_LABEL && !symbol->body)
             reader_fail(reader, symbol->location, "this function has no such block");
     }
+    reader->settled_symbol_count = module->symbols.count - 1;
 }

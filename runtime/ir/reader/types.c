@@ -132,8 +132,10 @@ TypeRef read_function_type(Reader *reader, TypeRef result, uint32_t count, bool 
 
 void types_finish(Reader *reader)
 {
-    ARRAY_EACH(const NamedType, named, &reader->named_types)
+    while (reader->settled_type_count < reader->named_types.count) {
+        const NamedType *named = &reader->named_types.items[reader->settled_type_count++];
         if (!named->is_defined)
             reader_fail(reader, named->location, "type %%%s is never defined",
                         module_string(reader->module, named->name));
+    }
 }

@@ -176,6 +176,12 @@ static void verify_use_counts(Verifier *verifier)
     }
 }
 
+void function_verify_as_read(Function *function, Arena *scratch)
+{
+    Verifier verifier = verifier_for(function, scratch);
+    verify_body(&verifier);
+}
+
 void function_verify(Function *function, Arena *scratch)
 {
     Verifier verifier = verifier_for(function, scratch);
@@ -220,7 +226,7 @@ static void verify_bodies(void *argument)
 {
     Bodies *bodies = argument;
     ARRAY_EACH(Symbol *, symbol, &bodies->module->symbols) {
-        if ((*symbol)->kind != SYMBOL_FUNCTION || !(*symbol)->body)
+        if ((*symbol)->kind != SYMBOL_FUNCTION || !(*symbol)->body || !(*symbol)->body->node_count)
             continue;
         arena_reset(&bodies->arena);
         Verifier verifier = verifier_for((*symbol)->body, &bodies->arena);
