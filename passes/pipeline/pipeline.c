@@ -128,7 +128,7 @@ static void load_module(Pipeline *pipeline, bool may_postpone)
                                       .options = &pipeline->settings->options,
                                       .candidates = pipeline->settings->targets};
     pipeline->reader = reader_create(&pipeline->module, pipeline->source);
-    targeting_read_module(&pipeline->targeting, pipeline->reader, may_postpone);
+    targeting_read_outline(&pipeline->targeting, pipeline->reader, may_postpone);
     list_functions(pipeline);
     finish_stage(pipeline, STAGE_READ, NULL);
     module_verify(&pipeline->module, &pipeline->scratch);

@@ -136,6 +136,13 @@ void targeting_read_module(Targeting *targeting, Source source)
     apply_relocation_model(targeting);
 }
 
+void targeting_read_outline(Targeting *targeting, Reader *reader, bool may_postpone)
+{
+    reader_read_module(reader, may_postpone, default_layout, targeting);
+    choose_target(targeting);
+    apply_relocation_model(targeting);
+}
+
 void targeting_start_module(Targeting *targeting)
 {
     Module *module = targeting->module;

@@ -25,7 +25,9 @@ typedef struct Targeting {
 
 /* Reads the module, with the target's data layout if it states none. That no candidate suits it is
  * not yet an error. */
-void targeting_read_module(Targeting *targeting, Reader *reader, bool may_postpone);
+void targeting_read_module(Targeting *targeting, Source source);
+/* The same, by reader_read_module. */
+void targeting_read_outline(Targeting *targeting, Reader *reader, bool may_postpone);
 
 /* In place of reading: gives an empty module the layout of the target that the options choose. */
 void targeting_start_module(Targeting *targeting);
