@@ -20,6 +20,7 @@ MORE_FEATURES = {
     "sve": "+sve2,+rdm,+dotprod,+fp16fml,+i8mm,+bf16,+crc,+lse,+aes,+sha2,+sha3",
     "arm": "+armv8-a,+crc,+aes,+sha2",
 }
+CONFIGS = {**toolchain.CONFIGS, "arm": replace(toolchain.CONFIGS["arm"], qemu="qemu-arm -cpu max")}
 
 
 def generate(config, description, out, *flags):
@@ -68,8 +69,6 @@ def run(config, assembly):
 
 
 def check(scratch, config, arguments):
-    if config.name == "arm":
-        config = replace(config, qemu="qemu-arm -cpu max")
     description = arguments.description or SOURCE / f"targets/{config.target}/{config.target}.tdesc"
     flags = [f"--variants={arguments.variants}"]
     flags += [f"--only={arguments.only}"] if arguments.only else []
@@ -91,7 +90,7 @@ def main():
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the programs")
     arguments = parser.parse_args()
     os.environ.setdefault("ISEL_CONFIGS", USUAL_CONFIGS)
-    toolchain.run_cases([(config.name, check, config, arguments)
+    toolchain.run_cases([(config.name, check, CONFIGS[config.name], arguments)
                          for config in toolchain.available_configs()])
 
 
