@@ -12,7 +12,7 @@ from pathlib import Path
 import toolchain
 from toolchain import BUILD, SOURCE, Failure
 
-USUAL_CONFIGS = "sve,arm,thumb,hvx"
+USUAL_CONFIGS = "sve,arm,thumb,thumb-m4,hvx,hexagon-v5,riscv64"
 SHOWN_MOST = 40
 
 # These run with every feature that the emulator has, to leave as little as possible disabled.
@@ -20,11 +20,16 @@ MORE_FEATURES = {
     "sve": "+sve2,+rdm,+dotprod,+fp16fml,+i8mm,+bf16,+crc,+lse,+aes,+sha2,+sha3",
     "arm": "+armv8-a,+crc,+aes,+sha2",
 }
-CONFIGS = {**toolchain.CONFIGS, "arm": replace(toolchain.CONFIGS["arm"], qemu="qemu-arm -cpu max")}
+CONFIGS = {**toolchain.CONFIGS, **toolchain.EXAMPLE_CONFIGS,
+           "arm": replace(toolchain.CONFIGS["arm"], qemu="qemu-arm -cpu max")}
+
+
+def flags_of(config):
+    return dict(flag.split("=", 1) for flag in config.isel_flags.split())
 
 
 def generate(config, description, out, *flags):
-    chosen = dict(flag.split("=", 1) for flag in config.isel_flags.split())
+    chosen = flags_of(config)
     features = [chosen.get("-mattr"), MORE_FEATURES.get(config.name)]
     toolchain.call(BUILD / "isel-gen", "--emit=tests", "--trace", f"-mtriple={config.triple}",
                    f"-mcpu={chosen.get('-mcpu', '')}", f"-mattr={','.join(filter(None, features))}",
@@ -69,9 +74,16 @@ def run(config, assembly):
 
 
 def check(scratch, config, arguments):
-    description = arguments.description or SOURCE / f"targets/{config.target}/{config.target}.tdesc"
+    if arguments.mcpu and config.target == "hexagon":
+        version = arguments.mcpu.removeprefix("hexagon")
+        config = replace(config, clang_flags=f"{config.clang_flags} -m{version}", runtime_flags="-mv67")
+    if arguments.vscale:
+        config = replace(config, vscales=(arguments.vscale,))
+    shipped = flags_of(config).get("-target-file", SOURCE / f"targets/{config.target}/{config.target}.tdesc")
+    description = arguments.description or shipped
     flags = [f"--variants={arguments.variants}"]
     flags += [f"--only={arguments.only}"] if arguments.only else []
+    flags += [f"-mcpu={arguments.mcpu}"] if arguments.mcpu else []
     flags += [f"-mattr={arguments.mattr}"] if arguments.mattr else []
     assembly = generate(config, description, (arguments.keep or scratch) / f"{config.name}.s", *flags)
     report = re.findall(r'^\S+ report: "?(.*?)"?$', assembly.read_text(encoding="utf-8"), re.M)
@@ -85,6 +97,8 @@ def main():
     parser.add_argument("only", nargs="?", help="FILE or FILE:LINE within the description")
     parser.add_argument("--report", action="store_true", help="list what is not checked, and why")
     parser.add_argument("--variants", default=3, help="choices of constants and forms for each")
+    parser.add_argument("--vscale", type=int, help="the length of scalable vectors")
+    parser.add_argument("--mcpu", help="a processor, in place of the configuration's")
     parser.add_argument("--mattr", help="features, in place of the configuration's")
     parser.add_argument("--description", type=Path, help="in place of the shipped one")
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the programs")

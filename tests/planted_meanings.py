@@ -20,6 +20,8 @@ PLANTED = [
     ('instruction "vsub.f64 {d: D}, {a: D}, {b: D}" { d = fsub(a, b) }', "{a: D}, {b: D}", "{b: D}, {a: D}"),
     ('instruction "vrhadd.u8 {d: Q[v16i8]}, {a: Q[v16i8]}, {b: Q[v16i8]}" { d = uavg_round(a, b) }', "_round", ""),
     ('operand flexible: i32 { form "{a: R}, lsr #{n: 1..31}" { value = lshr(a, n) } }', "lshr", "ashr"),
+    ('instruction "subs {d: R}, {a: R}, {b: R}" { d = a - b; clobbers apsr }', "; clobbers apsr", ""),
+    ('instruction "ldr {d: R}, [{p: R}, #4]" { d = load(p + 4, i32); early d; only_in_rules }', "#4]", "#4]!"),
     ("rule (a: R) * 3 + (b: R) => ADD(ADD(a, a), ADD(a, b))", "* 3", "* 5"),
 ]
 FIRST_LINE = HEADING.count("\n") + 1

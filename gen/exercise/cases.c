@@ -262,12 +262,15 @@ static void try_case(Oracle *oracle)
         oracle->defined[i] =
             window.planes[PLANE_POISON][i] ? 0 : (uint8_t)~window.planes[PLANE_UNDEFINED][i];
     }
-    ARRAY_EACH(const Port, output, &test->outputs)
+    uint32_t own_end = test->checked_end; /* of what the subjects compute */
+    ARRAY_EACH(const Port, output, &test->outputs) {
         encode_port(oracle, output, oracle->expected, oracle->defined);
+        own_end = output->kind == OUTPUT_KEPT ? MINIMUM(own_end, output->offset) : own_end;
+    }
     unsigned any_defined = 0;
     for (uint32_t i = test->checked_start; i < test->checked_end; i++) {
         oracle->expected[i] &= oracle->defined[i];
-        any_defined |= oracle->defined[i];
+        any_defined |= i < own_end && oracle->defined[i];
     }
     if (!any_defined)
         return;

@@ -15,6 +15,7 @@ typedef struct Coder {
     SymbolRef area_symbol;
     ValueRef *inputs;
     Home (*results)[RESULT_LIMIT]; /* by use */
+    Home taken;
     InstructionArray code;
 } Coder;
 
@@ -230,7 +231,7 @@ static void end_block(Coder *coder, BlockRef block, BlockRef next, float probabi
 }
 
 /* Each way out of the branch that has just been emitted says that it was the one. */
-static BlockRef follow_branch(Coder *coder, BlockRef block, Home taken)
+static BlockRef follow_branch(Coder *coder, BlockRef block)
 {
     MachineFunction *machine = coder->reducer.machine;
     BlockRef ways[] = {add_block(machine), coder->reducer.target};
@@ -239,7 +240,7 @@ static BlockRef follow_branch(Coder *coder, BlockRef block, Home taken)
     add_edge(machine, block, ways[1], 0.25F);
     end_block(coder, block, ways[0], 0.75F);
     for (uint32_t i = 0; i < COUNT_OF(ways); i++) {
-        emit_copy(&coder->reducer, taken,
+        emit_copy(&coder->reducer, coder->taken,
                   home_of(&coder->reducer, number(coder, machine->subtarget->address_type, i)));
         machine_block(machine, ways[i])->frequency = 1;
         end_block(coder, ways[i], last, 1);
@@ -270,9 +271,16 @@ static BlockRef emit_uses(Coder *coder, BlockRef block)
     }
     if (!taken)
         return block;
-    Home *home = &coder->results[taken->use][RESULT_LIMIT - 1];
-    *home = home_create(&coder->reducer, taken->class_ref);
-    return follow_branch(coder, block, *home);
+    coder->taken = home_create(&coder->reducer, taken->class_ref);
+    return follow_branch(coder, block);
+}
+
+static Home home_of_output(Coder *coder, const Port *output)
+{
+    if (output->kind == OUTPUT_KEPT)
+        return home_of(&coder->reducer, coder->inputs[output->result]);
+    return output->kind == OUTPUT_TAKEN ? coder->taken
+                                        : coder->results[output->use][output->result];
 }
 
 /* The copy that puts the argument where it is returned. */
@@ -316,7 +324,7 @@ void test_write_code(const Test *test, MachineFunction *machine, SymbolRef area)
         .area_symbol = area,
         .inputs = ARENA_NEW(arena, ValueRef, test->inputs.count + 1),
         .results = arena_allocate_zeroed(arena, test->uses.count, sizeof *coder.results)};
-    if (test->variant == 1)
+    if (test->variant == DEMANDING_VARIANT)
         reserve_early_registers(test, machine);
     BlockRef block = machine->order.items[0];
     InstructionArray stub = machine_block(machine, block)->instructions;
@@ -330,9 +338,7 @@ void test_write_code(const Test *test, MachineFunction *machine, SymbolRef area)
         coder.inputs[i] = load_input(&coder, &test->inputs.items[i]);
     block = emit_uses(&coder, block);
     ARRAY_EACH(const Port, output, &test->outputs)
-        store_output(&coder, output,
-                     coder.results[output->use][output->kind == OUTPUT_TAKEN ? RESULT_LIMIT - 1
-                                                                             : output->result]);
+        store_output(&coder, output, home_of_output(&coder, output));
     for (uint32_t i = split; i < stub.count; i++)
         ARRAY_PUSH(arena, &coder.code, stub.items[i]);
     machine_block(machine, block)->instructions = coder.code;

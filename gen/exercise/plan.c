@@ -4,7 +4,7 @@
 
 #include "runtime/support/bits.h"
 
-enum { NESTING_MOST = 4, READERS_MOST = 16 };
+enum { NESTING_MOST = 4, READERS_MOST = 16, KEPT_FLAGS_STRIDE = 4 };
 
 #define EACH_VARIABLE(variable, subject)                  \
     for (const Variable *variable = (subject)->variables; \
@@ -317,19 +317,15 @@ static uint32_t add_hosts(Draft *draft, uint32_t use)
     return use;
 }
 
-/* A test has room for one branch, so where only branches read the flags, the variants take turns.
- */
-static void add_readers(Draft *draft, uint32_t use)
+/* Adds every `stride`th form that reads the flags. A test has room for only one branch or guard, so
+ * where those are all that take the forms, the variants take turns. */
+static void add_readers(Draft *draft, UseArgument flags, ClassRef class_ref, uint32_t stride)
 {
     const Subtarget *subtarget = draft->planner->subtarget;
-    const Variable *flags = flags_of(subtarget, draft->test->uses.items[use].subject, true);
-    if (!flags || draft->problem)
-        return;
-    const SubjectList *readers =
-        &draft->planner->readers[class_of_operand(subtarget, &flags->info)];
-    for (uint32_t i = 0; i < MINIMUM(readers->count, (uint32_t)READERS_MOST); i++) {
+    const SubjectList *readers = &draft->planner->readers[class_ref];
+    for (uint32_t i = 0; i < MINIMUM(readers->count, (uint32_t)READERS_MOST); i += stride) {
         Subject *reader = readers->items[(draft->turn + i) % readers->count];
-        uint32_t host = add_hosts(draft, add_use(draft, reader, flags_made_by(draft, use), 1));
+        uint32_t host = add_hosts(draft, add_use(draft, reader, flags, 1));
         const Subject *last = draft->test->uses.items[host].subject;
         if (has_operand(last, OPERAND_LABEL) || instruction_of(subtarget, last)->guard ||
             flags_of(subtarget, last, true))
@@ -337,18 +333,66 @@ static void add_readers(Draft *draft, uint32_t use)
     }
 }
 
+/* Whether it is an instruction that says that it leaves the flags alone. */
+static bool claims_to_keep_flags(const Subtarget *subtarget, const Subject *subject)
+{
+    const InstructionInfo *info = instruction_of(subtarget, subject);
+    return subject->instruction && !info->form_of && !info->clobbers.count && !info->guard &&
+           !flags_of(subtarget, subject, true) && !has_operand(subject, OPERAND_LABEL);
+}
+
+static void set_flags_beforehand(Draft *draft)
+{
+    const Planner *planner = draft->planner;
+    for (ClassRef ref = 1; ref < planner->subtarget->tables->classes.count; ref++) {
+        if (planner->producers[ref] && planner->readers[ref].count) {
+            add_producer(draft, ref, 0);
+            return;
+        }
+    }
+}
+
+/* This also keeps them alive, so that a tie needs its copy or prefix. */
+static void check_that_inputs_are_kept(Test *test)
+{
+    ARRAY_EACH(const Port, output, &test->outputs) {
+        if (output->kind == OUTPUT_STEPPED)
+            return;
+    }
+    for (uint32_t i = 0; i < test->inputs.count; i++) {
+        Port port = test->inputs.items[i];
+        port.kind = OUTPUT_KEPT;
+        port.result = i;
+        if (port.role != ROLE_SYMBOL)
+            ARRAY_PUSH(test->arena, &test->outputs, port);
+    }
+}
+
 const char *test_plan(Test *test, const Planner *planner, Subject *subject)
 {
+    const Subtarget *subtarget = planner->subtarget;
     uint32_t variant = test->variant;
     Draft draft = {.test = test,
                    .planner = planner,
                    .random = {hash_combine(subject->rule, variant)},
                    .extreme = variant < EXTREME_NONE ? (Extreme)variant : EXTREME_NONE,
                    .turn = variant ? subject->rule + variant : 0,
-                   .problem = obstacle_in(planner->subtarget, subject)};
-    if (planner->is_prefix[subject->instruction] && subject->instruction)
+                   .problem = obstacle_in(subtarget, subject)};
+    if (subject->instruction && planner->is_prefix[subject->instruction])
         return "it may stand only before another instruction";
-    if (!draft.problem)
-        add_readers(&draft, add_hosts(&draft, add_use(&draft, subject, (UseArgument){0}, 0)));
+    if (draft.problem)
+        return draft.problem;
+    if (variant == DEMANDING_VARIANT && claims_to_keep_flags(subtarget, subject))
+        set_flags_beforehand(&draft);
+    ClassRef kept = draft.flags_class;
+    uint32_t last = add_hosts(&draft, add_use(&draft, subject, (UseArgument){0}, 0));
+    const Variable *written = flags_of(subtarget, test->uses.items[last].subject, true);
+    if (written && !draft.problem)
+        add_readers(&draft, flags_made_by(&draft, last),
+                    class_of_operand(subtarget, &written->info), 1);
+    else if (kept && !draft.problem)
+        add_readers(&draft, draft.flags, kept, KEPT_FLAGS_STRIDE);
+    if (variant == DEMANDING_VARIANT)
+        check_that_inputs_are_kept(test);
     return draft.problem;
 }

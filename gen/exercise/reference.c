@@ -209,7 +209,9 @@ void test_build_reference(Test *test, Module *module)
     for (uint32_t i = 0; i < test->uses.count; i++)
         build_use(test, &builder, uses, i);
     ARRAY_EACH(Port, output, &test->outputs)
-        output->value = value_of_output(&builder, output, &uses[output->use]);
+        output->value = output->kind == OUTPUT_KEPT
+                            ? test->inputs.items[output->result].value
+                            : value_of_output(&builder, output, &uses[output->use]);
     EACH_NODE(value, function, ENTRY_BLOCK) {
         Node *node = node_at(function, value);
         if (node->op == OP_PERMUTE)

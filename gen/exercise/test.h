@@ -8,7 +8,12 @@
 #include "gen/exercise/values.h"
 #include "runtime/ir/function.h"
 
-enum { AREA_ALIGNMENT = 1024 };
+enum {
+    AREA_ALIGNMENT = 1024,
+    /* It takes unusual registers, and checks that the inputs and the flags are left as they were.
+     */
+    DEMANDING_VARIANT = 1,
+};
 
 typedef enum ArgumentKind {
     ARGUMENT_NONE,     /* a result, or a label */
@@ -37,7 +42,7 @@ typedef enum Role {
     ROLE_SYMBOL,  /* the place in the window at which accesses aim; it takes no room */
 } Role;
 
-typedef enum OutputKind { OUTPUT_RESULT, OUTPUT_TAKEN, OUTPUT_STEPPED } OutputKind;
+typedef enum OutputKind { OUTPUT_RESULT, OUTPUT_TAKEN, OUTPUT_STEPPED, OUTPUT_KEPT } OutputKind;
 
 /* A register that is filled from the area, or written to it. */
 typedef struct Port {
@@ -46,7 +51,7 @@ typedef struct Port {
     Role role;
     OutputKind kind;
     uint32_t use;
-    uint32_t result;
+    uint32_t result; /* or the input that is kept */
 
     TypeRef carrier; /* what is loaded or stored: of a tuple, for each member */
     uint32_t member_count;
