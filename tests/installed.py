@@ -186,7 +186,7 @@ def manual_pages_have_every_option(places):
 def autoconf_macro_finds_it(places):
     Path("project").mkdir()
     Path("project/configure.ac").write_text(
-        "AC_INIT([project], [1])\nISEL_CHECK([0.1])\nISEL_CHECK([999], [new=yes], [new=no])\n"
+        "AC_INIT([project], [1])\nISEL_CHECK([999], [new=yes], [new=no])\nISEL_CHECK([0.1])\n"
         "AC_SUBST([new])\nAC_CONFIG_FILES([found])\nAC_OUTPUT\n")
     Path("project/found.in").write_text("@new@\n@ISEL_GEN@\n")
     run(tool("aclocal"), "-I", places.aclocaldir, cwd="project")
