@@ -23,8 +23,8 @@ typedef enum Kind { NUMBER = 1, PARAMETER, VARIABLE, FETCH, OPERATOR, ASSIGN } K
 typedef struct Tree {
     Kind kind;
     const char *text; /* an operator's is its operation */
-    int number;
     unsigned left, right;
+    long number;
 } Tree;
 
 /* i = 0; sum = 0; do { sum = sum + a[i] * b[i]; i = i + 1; } while (i < n); return sum; */
