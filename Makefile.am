@@ -73,5 +73,6 @@ include gen/gen.am
 include api/api.am
 include targets/targets.am
 include tools/tools.am
+include gen/prove/prove.am
 include examples/examples.am
 include tests/tests.am

@@ -37,6 +37,12 @@ AM_CONDITIONAL([OWN_GENERATOR], [test -z "$ISEL_GEN"])
 AS_IF([test "$cross_compiling" = yes && test -z "$ISEL_GEN"],
       [AC_MSG_ERROR([a cross build needs ISEL_GEN set to a native isel-gen])])
 
+AC_ARG_WITH([z3], [AS_HELP_STRING([--without-z3], [build isel-gen without --prove])])
+AS_IF([test "$with_z3" != no],
+      [PKG_CHECK_MODULES([Z3], [z3], [],
+                         [AC_MSG_ERROR([isel-gen --prove needs Z3; or give --without-z3])])])
+AM_CONDITIONAL([HAVE_Z3], [test "$with_z3" != no])
+
 # Only the tests and the demonstration use what follows.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

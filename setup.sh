@@ -51,6 +51,7 @@ missing_for_build() {
     done
     have libtoolize || echo libtool
     pkg-config --exists libxml-2.0 2>/dev/null || echo libxml2-dev
+    pkg-config --exists z3 2>/dev/null || echo libz3-dev
 }
 
 missing_for_running() {

@@ -209,6 +209,8 @@ void check_expansion(Checker *checker, const Statement *statement)
                           .predicate = check_line_predicate(&scope, statement),
                           .expression = computation_finish(&right, result)};
     (void)ADD_ROW(checker, expansions, info);
+    Rule rule = rule_with_pattern(&pattern, root, statement);
+    ARRAY_PUSH(checker->arena, &checker->description->expansions, rule);
 }
 
 static void check_routine_line(Checker *checker, const Statement *line, RoutineInfo *info)

@@ -62,6 +62,7 @@ typedef struct Description {
     uint32_t unit_count;
     TableRows rows;
     ARRAY(Rule) rules;
+    ARRAY(Rule) expansions;    /* the left sides of those rows, from row 1 on */
     ARRAY(Meaning) meanings;   /* parallel to the rows of `instructions` */
     ARRAY(const char *) files; /* every one that was read */
     StatementArray declarations;

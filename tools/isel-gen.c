@@ -1,6 +1,8 @@
 /* isel-gen: compiles a description of a processor into C tables. */
 #include "gen/difference.h"
 #include "gen/generate.h"
+#include "gen/prove/prove.h"
+#include "tdesc/term.h"
 #include "tdesc/xml/xml.h"
 #include "tools/emit_tests.h"
 #include "tools/folders.h"
@@ -13,6 +15,7 @@ typedef struct Arguments {
     const char *dependencies;
     const char *format;
     const char *baseline_path;
+    const char *proof_effort;
     WordArray folders;
     Description description;
     Description baseline;
@@ -90,14 +93,35 @@ static void compare(Command *command, Arguments *arguments, Text *text)
         command->status = STATUS_BAD_INPUT;
 }
 
+/* The counts go out first, since nothing is written after an error. */
+static void prove(Command *command, Arguments *arguments)
+{
+    Text report = {.arena = &command->arena};
+    RefutationArray refutations =
+        prove_description(&report, &arguments->description, arguments->proof_effort);
+    output_write(&command->arena, arguments->output, text_string(&report));
+    ARRAY_EACH(Refutation, refutation, &refutations) {
+        diagnostics_report(&command->diagnostics, SEVERITY_ERROR, refutation->location, "%s",
+                           refutation->message);
+        member_note(&command->diagnostics, &command->arena, refutation->member);
+    }
+}
+
 static void generate(Command *command, void *argument)
 {
     Arguments *arguments = argument;
     const Format *format = find_format(command, arguments->format);
     if (arguments->baseline_path && (format != formats || arguments->dependencies))
         command_fail_usage(command, "-diff writes a report, and goes with neither -emit nor -MF");
+    if (arguments->proof_effort &&
+        (format != formats || arguments->dependencies || arguments->baseline_path))
+        command_fail_usage(command, "-prove writes a report, and goes with no other output");
     description_read(&arguments->description, &command->diagnostics, command->input,
                      include_path(&command->arena, &arguments->folders));
+    if (arguments->proof_effort) {
+        prove(command, arguments);
+        return;
+    }
     Text text = {.arena = &command->arena};
     if (arguments->baseline_path)
         compare(command, arguments, &text);
@@ -126,6 +150,11 @@ int main(int argc, char **argv)
          .value_name = "FILE",
          .help = "also write a make rule that lists the files read",
          .value = &arguments.dependencies},
+        {.name = "prove",
+         .value_name = "EFFORT",
+         .help = "prove the rules and expansions, or print counterexamples",
+         .is_value_optional = true,
+         .value = &arguments.proof_effort},
         {.name = "emit",
          .value_name = "FORMAT",
          .help = "what to write",

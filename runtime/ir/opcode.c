@@ -101,3 +101,19 @@ Opcode opcode_negated(Opcode op)
     };
     return (Opcode)negated[op];
 }
+
+Opcode opcode_of_reduction(Opcode op)
+{
+    static const uint16_t operations[OPCODE_COUNT] = {
+        [OP_REDUCE_ADD] = OP_ADD,          [OP_REDUCE_MUL] = OP_MUL,
+        [OP_REDUCE_AND] = OP_AND,          [OP_REDUCE_OR] = OP_OR,
+        [OP_REDUCE_XOR] = OP_XOR,          [OP_REDUCE_SMIN] = OP_SMIN,
+        [OP_REDUCE_SMAX] = OP_SMAX,        [OP_REDUCE_UMIN] = OP_UMIN,
+        [OP_REDUCE_UMAX] = OP_UMAX,        [OP_REDUCE_FMIN] = OP_MINNUM,
+        [OP_REDUCE_FMAX] = OP_MAXNUM,      [OP_REDUCE_FMINIMUM] = OP_MINIMUM,
+        [OP_REDUCE_FMAXIMUM] = OP_MAXIMUM, [OP_REDUCE_FADD] = OP_FADD,
+        [OP_REDUCE_FMUL] = OP_FMUL,        [OP_FADD_IN_ORDER] = OP_FADD,
+        [OP_FMUL_IN_ORDER] = OP_FMUL,
+    };
+    return (Opcode)operations[op];
+}

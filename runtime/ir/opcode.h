@@ -114,4 +114,7 @@ Opcode opcode_swapped(Opcode op);
 /* The comparison that holds exactly when this one does not, or OP_NONE. */
 Opcode opcode_negated(Opcode op);
 
+/* What a reduction combines its lanes with, or OP_NONE. */
+Opcode opcode_of_reduction(Opcode op);
+
 #endif

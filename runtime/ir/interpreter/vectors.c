@@ -144,22 +144,6 @@ static void move_lanes(const Step *step, Cell *result)
     }
 }
 
-static Opcode combining_operation(Opcode op)
-{
-    static const uint16_t operations[OPCODE_COUNT] = {
-        [OP_REDUCE_ADD] = OP_ADD,          [OP_REDUCE_MUL] = OP_MUL,
-        [OP_REDUCE_AND] = OP_AND,          [OP_REDUCE_OR] = OP_OR,
-        [OP_REDUCE_XOR] = OP_XOR,          [OP_REDUCE_SMIN] = OP_SMIN,
-        [OP_REDUCE_SMAX] = OP_SMAX,        [OP_REDUCE_UMIN] = OP_UMIN,
-        [OP_REDUCE_UMAX] = OP_UMAX,        [OP_REDUCE_FMIN] = OP_MINNUM,
-        [OP_REDUCE_FMAX] = OP_MAXNUM,      [OP_REDUCE_FMINIMUM] = OP_MINIMUM,
-        [OP_REDUCE_FMAXIMUM] = OP_MAXIMUM, [OP_REDUCE_FADD] = OP_FADD,
-        [OP_REDUCE_FMUL] = OP_FMUL,        [OP_FADD_IN_ORDER] = OP_FADD,
-        [OP_FMUL_IN_ORDER] = OP_FMUL,
-    };
-    return (Opcode)operations[op];
-}
-
 /* Always from lane 0 up. */
 static void reduce(const Step *step, Cell *result)
 {
@@ -171,7 +155,7 @@ static void reduce(const Step *step, Cell *result)
     size_t count = scalar_cell_count(type_width(type));
     cells_copy(so_far, lane_at(step, has_start, 0), count);
     for (uint64_t lane = !has_start; lane < step->source_lanes; lane++) {
-        ScalarStep combination = {.operation = {.op = combining_operation(step->node->op),
+        ScalarStep combination = {.operation = {.op = opcode_of_reduction(step->node->op),
                                                 .type = type,
                                                 .operand_type = type},
                                   .flags = step->node->flags,
@@ -249,7 +233,7 @@ void evaluate_vector(Interpreter *interpreter, const Frame *frame, const Node *n
         mark_active_lanes(&step, result);
     else if (node->op == OP_LAST_ACTIVE)
         take_last_active(&step, result);
-    else if (combining_operation(node->op))
+    else if (opcode_of_reduction(node->op))
         reduce(&step, result);
     else
         move_lanes(&step, result);
