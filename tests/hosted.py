@@ -1,8 +1,8 @@
 """Compiles each program of tests/hosted/, links it against glibc, and runs it; each must exit with 0.
 
 NAME.library.c is a shared library for NAME.c, and `flags:` in a first line adds to clang's.
-Arguments narrow the programs by name. Hexagon has no C library here: it runs the atomics on
-tests/rt, and its shared libraries are only linked.
+Arguments narrow the programs by name. Hexagon has no C library here: it runs the atomics and
+thread-local storage on tests/rt, and its shared libraries are only linked.
 """
 
 import re
@@ -55,8 +55,8 @@ def runs_with_glibc(scratch, config, source, flags, link_flag, by_gnu):
     toolchain.run(replace(config, qemu=f"{config.qemu} -L /usr/{config.libgcc}"), scratch / "program")
 
 
-def atomics_run_alone(scratch, config):
-    ir = toolchain.emit_ir(config, FOLDER / "atomics.c", scratch / "atomics.ll", "-O1", "-ffreestanding")
+def runs_alone(scratch, config, name, *flags):
+    ir = toolchain.emit_ir(config, FOLDER / name, scratch / "source.ll", "-O1", "-ffreestanding", *flags)
     toolchain.run_ir(config, ir, scratch)
 
 
@@ -77,6 +77,8 @@ REFUSALS = [(attribute, "", "", "the attribute '" + attribute.split("=")[0].stri
     ("", "load atomic i24, ptr %p acquire, align 4", "", "size in bytes is a power of two"),
     ("", "atomicrmw fadd ptr %p, i32 1 monotonic", "", "does not apply to that type"),
     ("", 'call i64 @llvm.read_register.i64(metadata !0)', '!0 = !{!"x3"}', "'x3' is not a reserved register"),
+    ("", 'call i32 asm "", "={@ccxx}"()', "", "no flag output 'xx'"),
+    ("", 'call void asm "", "!i"()', "", "only 'callbr' may have labels"),
     ("", 'callbr void asm "", "i"(i32 0) to label %a [label %a]\na:', "", "a '!i' constraint for each"),
 ]
 
@@ -134,8 +136,9 @@ def cases(names, configs):
         if names:
             continue
         if config.name in ("hexagon", "sve"):  # the second has the atomic instructions of Armv8.1
-            yield f"atomics on {config.name}", atomics_run_alone, config
+            yield f"atomics on {config.name}", runs_alone, config, "atomics.c"
         if config.name == "hexagon":
+            yield f"thread-local storage on {config.name}", runs_alone, config, "thread_models.hexagon.c", "-fPIC"
             for source in sorted(FOLDER.glob("*.library.c")):
                 yield f"{source.name} on {config.name}", library_links, config, source
         for sequence in SEQUENCES.get(config.name, []):

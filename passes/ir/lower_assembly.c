@@ -204,6 +204,9 @@ void lower_inline_assembly(Function *function, Subtarget *subtarget, ValueRef va
     ARRAY_EACH(AssemblyOperand, operand, &statement.operands) {
         if (!operand->tied_to && !operand->is_label)
             choose_operand(&statement, operand);
+    }
+    choose_pairs(&statement);
+    ARRAY_EACH(AssemblyOperand, operand, &statement.operands) {
         if (is_result(operand))
             add_result(&statement, &lowered, operand);
     }

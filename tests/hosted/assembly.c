@@ -60,8 +60,40 @@ last:
     return -2;
 }
 
+#ifdef __aarch64__
+static NOINLINE int compare(long a, long b)
+{
+    int is_less;
+    int is_equal;
+    __asm__("cmp %2, %3" : "=@cclt"(is_less), "=@cceq"(is_equal) : "r"(a), "r"(b));
+    return is_less + 2 * is_equal;
+}
+
+static void test_own_constraints(void)
+{
+    CHECK(compare(-1, 0) == 1 && compare(5, 5) == 2 && compare(6, 5) == 0);
+}
+#else
+static NOINLINE uint64_t swap_pair(uint64_t *cell, uint64_t value)
+{
+    uint64_t old;
+    __asm__("ldrd %0, %H0, [%2]\nstrd %1, %H1, [%2]"
+            : "=&r"(old), "+r"(value)
+            : "r"(cell)
+            : "r1", "memory");
+    return old;
+}
+
+static void test_own_constraints(void)
+{
+    uint64_t cell = 0x100000002;
+    CHECK(swap_pair(&cell, HIDDEN(uint64_t, 0x300000004)) == 0x100000002 && cell == 0x300000004);
+}
+#endif
+
 int main(void)
 {
+    test_own_constraints();
     int copy = 0;
     move_in_memory(&copy, &from_file_scope);
     CHECK(copy == 77 && system_call(SYS_getpid) == getpid());

@@ -1,6 +1,8 @@
 /* Reads a constraint string, and chooses for each operand among what its constraint allows. */
 #include "passes/ir/assembly/statement.h"
 
+#define FLAG_PREFIX "{@cc"
+
 static bool is_digit(char character)
 {
     return character >= '0' && character <= '9';
@@ -87,6 +89,24 @@ static size_t parse_code(AssemblyStatement *statement, AssemblyOperand *operand,
     return end;
 }
 
+/* The output goes in any register, which the text after the statement sets from the flags. */
+static void parse_flag_output(const AssemblyStatement *statement, AssemblyOperand *operand)
+{
+    const Subtarget *subtarget = statement->subtarget;
+    String *code = operand->codes.items;
+    String name = slice(*code, strlen(FLAG_PREFIX), code->length - 1);
+    const SettingInfo *known = NULL;
+    while ((known = subtarget_next_setting(subtarget, SETTING_FLAG_CONDITIONS, known))) {
+        if (assembly_name_is(known->text, name))
+            operand->condition = known->text;
+    }
+    if (!operand->condition || !operand->is_output ||
+        !subtarget_setting(subtarget, SETTING_FLAG_OUTPUT)->text)
+        ASSEMBLY_FAIL(statement, "the target has no flag output '%.*s'", STRING_ARGUMENTS(name));
+    *code = string_of("r");
+    operand->codes.count = 1;
+}
+
 /* Of several alternatives, only the first is used. */
 static void parse_operand(AssemblyStatement *statement, String text)
 {
@@ -112,6 +132,8 @@ static void parse_operand(AssemblyStatement *statement, String text)
     }
     if (!operand.codes.count && !operand.tied_to)
         fail_malformed(statement, text);
+    if (operand.codes.count && string_starts_with(operand.codes.items[0], FLAG_PREFIX))
+        parse_flag_output(statement, &operand);
     ARRAY_PUSH(statement->arena, &statement->operands, operand);
 }
 
@@ -306,4 +328,40 @@ void choose_operand(AssemblyStatement *statement, AssemblyOperand *operand)
     ASSEMBLY_FAIL(statement, "operand %u does not meet its constraint '%.*s'",
                   (unsigned)(operand - statement->operands.items),
                   STRING_ARGUMENTS(operand->constraint));
+}
+
+static uint64_t *units_in_use(const AssemblyStatement *statement)
+{
+    const TargetTables *tables = statement->tables;
+    uint64_t *units = arena_copy(statement->arena, statement->subtarget->reserved_units,
+                                 words_for_bits(tables->unit_count) * sizeof *units);
+    ARRAY_EACH(Register, reg, &statement->clobbers)
+        units_add_register(tables, units, *reg);
+    ARRAY_EACH(AssemblyOperand, operand, &statement->operands) {
+        for (uint32_t word = 0; operand->registers[0] && word < operand->word_count; word++)
+            units_add_register(tables, units, operand->registers[word]);
+    }
+    return units;
+}
+
+void choose_pairs(AssemblyStatement *statement)
+{
+    const TargetTables *tables = statement->tables;
+    Range pairs = subtarget_setting(statement->subtarget, SETTING_REGISTER_PAIRS)->list;
+    ARRAY_EACH(AssemblyOperand, operand, &statement->operands) {
+        if (operand->word_count != ASSEMBLY_WORD_LIMIT)
+            continue;
+        const uint64_t *taken = units_in_use(statement);
+        for (uint32_t i = 0; i < pairs.count && !operand->registers[0]; i++) {
+            Register low = list_item(tables, pairs, i);
+            bool is_free = low + 1 < tables->registers.count;
+            for (Register reg = low; is_free && reg <= low + 1; reg++)
+                is_free = class_has(statement->subtarget, operand->class_ref, reg) &&
+                          !units_touch_register(tables, taken, reg);
+            if (is_free) {
+                operand->registers[0] = low;
+                operand->registers[1] = low + 1;
+            }
+        }
+    }
 }

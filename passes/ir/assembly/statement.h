@@ -14,10 +14,11 @@ typedef struct AssemblyOperand {
     ARRAY(String) codes; /* "r", "Uv", or a register's name in braces */
     bool is_output;
     bool is_early;
-    bool is_label;    /* of an `asm goto`; its `constant` counts the labels from 1 */
-    bool is_indirect; /* its argument is its address */
-    bool is_shared;   /* an output to which an input is tied */
-    uint32_t tied_to; /* 1 + the number of that output */
+    bool is_label;         /* of an `asm goto`; its `constant` counts the labels from 1 */
+    const char *condition; /* of a flag output */
+    bool is_indirect;      /* its argument is its address */
+    bool is_shared;        /* an output to which an input is tied */
+    uint32_t tied_to;      /* 1 + the number of that output */
 
     /* What the call says. */
     TypeRef type; /* TYPE_VOID if it is indirect, and no scalar */
@@ -55,6 +56,9 @@ void parse_constraints(AssemblyStatement *statement);
 
 /* Fills the last part of an operand that is not tied, but for `first`. */
 void choose_operand(AssemblyStatement *statement, AssemblyOperand *operand);
+
+/* Puts operands of two registers in the target's pairs, once all have been chosen. */
+void choose_pairs(AssemblyStatement *statement);
 
 const AssemblyTemplate *parse_template(const AssemblyStatement *statement);
 

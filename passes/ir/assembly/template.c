@@ -78,6 +78,10 @@ static bool put_operand(TemplateReader *reader, const AssemblyOperand *operand,
                         const char *modifier)
 {
     const Subtarget *subtarget = reader->statement->subtarget;
+    if (operand->condition && !operand->is_output) {
+        text_put(&reader->text, operand->condition);
+        return !*modifier;
+    }
     if (operand->is_label) {
         put_goto_label(reader, operand->constant);
         return strcmp(modifier, "l") == 0 || spells_plainly(subtarget, modifier);
@@ -173,6 +177,32 @@ static void read_text(TemplateReader *reader)
     }
 }
 
+/* Adds a line that the description wrote, with operands of its own. */
+static void put_described(TemplateReader *reader, const char *text, AssemblyOperand *operands,
+                          uint32_t count)
+{
+    const AssemblyStatement *statement = reader->statement;
+    AssemblyStatement described = *statement;
+    described.operands.items = operands;
+    described.operands.count = count;
+    reader->statement = &described;
+    reader->next = text;
+    text_put_char(&reader->text, '\n');
+    read_text(reader);
+    reader->statement = statement;
+}
+
+static void put_flag_outputs(TemplateReader *reader)
+{
+    const AssemblyStatement *statement = reader->statement;
+    const char *text = subtarget_setting(statement->subtarget, SETTING_FLAG_OUTPUT)->text;
+    ARRAY_EACH(AssemblyOperand, output, &statement->operands) {
+        AssemblyOperand operands[] = {*output, {.condition = output->condition}};
+        if (output->condition)
+            put_described(reader, text, operands, COUNT_OF(operands));
+    }
+}
+
 /* Each way out of an `asm goto` puts its number in the last operand, and goes to the end. */
 static void put_exits(TemplateReader *reader)
 {
@@ -184,20 +214,14 @@ static void put_exits(TemplateReader *reader)
         ARRAY_LAST(&statement->operands), {.kind = CONSTRAINT_CONSTANT}, {.is_label = true}};
     if (!operands[0].is_output)
         ASSEMBLY_FAIL(statement, "only 'callbr' may have labels");
-    AssemblyStatement exit = *statement;
-    exit.operands.items = operands;
-    exit.operands.count = COUNT_OF(operands);
-    reader->statement = &exit;
     for (uint32_t number = 0; number <= statement->label_count; number++) {
         operands[1].constant = number;
-        reader->next = text;
-        text_put_char(&reader->text, '\n');
-        read_text(reader);
+        put_flag_outputs(reader);
+        put_described(reader, text, operands, COUNT_OF(operands));
         text_put_char(&reader->text, '\n');
         put_goto_label(reader, number < statement->label_count ? number + 1 : 0);
         text_put_char(&reader->text, ':');
     }
-    reader->statement = statement;
 }
 
 /* The bytes that a line asks the assembler to leave, if it says so plainly. */
@@ -237,6 +261,8 @@ const AssemblyTemplate *parse_template(const AssemblyStatement *statement)
     read_text(&reader);
     if (statement->label_count)
         put_exits(&reader);
+    else
+        put_flag_outputs(&reader);
     end_piece(&reader, (AssemblyPiece){.hole = HOLE_NONE});
 
     ARRAY_EACH(AssemblyPiece, piece, &reader.template->pieces) {
