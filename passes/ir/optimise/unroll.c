@@ -6,7 +6,7 @@
 #include "runtime/support/bits.h"
 #include "runtime/target/subtarget.h"
 
-enum { UNROLLED_SIZE_MOST = 160, FACTOR_MOST = 16, SUM_LENGTH_MOST = 4 };
+enum { UNROLLED_SIZE_MOST = 160, FACTOR_MOST = 16, SUM_LENGTH_MOST = 32 };
 
 typedef struct Unroller {
     Function *function;
