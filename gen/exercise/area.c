@@ -39,7 +39,10 @@ static void place_port(Test *test, Port *port)
             ? tables->registers.items[list_item(tables, info->registers, 0)].own_part_count
             : 1;
     port->carrier = class_type(tables, info->tuple_of ? info->tuple_of : port->class_ref);
-    if (type_lane(port->carrier) == TYPE_I1)
+    /* A register may hold a narrow float in a form of its own, which only its load gives it. */
+    if (type_is_float(port->type) && !type_is_vector(port->type))
+        port->carrier = port->type;
+    else if (type_lane(port->carrier) == TYPE_I1)
         port->carrier = carrier_of_truths(test->subtarget, port->type);
     port->size = port->member_count * size_of(test, port->carrier);
     port->offset = (uint32_t)align_up(test->area_size, alignment_for(size_of(test, port->carrier)));

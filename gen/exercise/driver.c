@@ -7,6 +7,7 @@ static const char printing[] =
     "@isel_tests = external dso_local constant i8, align 8\n"
     "@isel_test_data = external dso_local constant i8\n"
     "@isel_test_area = external dso_local global i8, align 1024\n"
+    "@isel_test_elsewhere = external dso_local global i8, align 1024\n"
     "@digits = private constant [16 x i8] c\"0123456789abcdef\"\n"
     "@failed = private constant [7 x i8] c\"FAIL: \\00\"\n"
     "@inputs = private constant [12 x i8] c\"\\0A  inputs  \\00\"\n"

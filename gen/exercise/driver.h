@@ -18,7 +18,8 @@ typedef enum TestField {
     TEST_FIELD_COUNT
 } TestField;
 
-/* IR that declares those two and @isel_test_area, and calls nothing but `putchar`. */
+/* IR that declares those two, @isel_test_area and @isel_test_elsewhere, which nothing defines. It
+ * calls nothing but `putchar`. */
 void write_driver(Text *text, bool traces);
 
 #endif

@@ -52,7 +52,9 @@ static void compile_function(Program *program, Function *function, const Test *t
     for (StageKey key = STAGE_INTERLEAVE; key < STAGE_COUNT; key++) {
         stages[key].run(&job);
         if (key == STAGE_SELECT && test)
-            test_write_code(test, job.machine, symbol_named(program, "isel_test_area"));
+            test_write_code(
+                test, job.machine,
+                symbol_named(program, test->unchecked ? "isel_test_elsewhere" : "isel_test_area"));
         arena_reset(&program->scratch);
     }
 }
@@ -128,6 +130,16 @@ static String name_test(Program *program)
     return text_string(&name);
 }
 
+/* The linker leaves out the section, so it may name any routine, and use any relocation. */
+static void compile_for_assembler_alone(Program *program, Function *function)
+{
+    const char *prefix = subtarget_setting(program->subtarget, SETTING_TYPE_PREFIX)->text;
+    text_format(program->out, "\n\t.pushsection\t.unlinked,\"axe\",%sprogbits",
+                prefix ? prefix : "@");
+    compile_function(program, function, &program->test);
+    text_put(program->out, "\t.popsection\n");
+}
+
 static void write_test(void *argument)
 {
     Program *program = argument;
@@ -142,9 +154,12 @@ static void write_test(void *argument)
     String name = name_test(program);
     text_format(program->out, "\n%s test: ", program->comment);
     text_put_quoted(program->out, name);
+    if (test->unchecked) {
+        compile_for_assembler_alone(program, function);
+        return;
+    }
     compile_function(program, function, test);
-    if (!test->unchecked)
-        add_to_table(program, function->symbol, name);
+    add_to_table(program, function->symbol, name);
 }
 
 /* Returns the error that it failed with, if any, which is then as if it had not been. */

@@ -115,16 +115,22 @@ bool subject_is_at(const Description *description, const Subject *subject, const
     return place_has(subject_place(description, subject->location, arena), text);
 }
 
+static void put_member(Text *text, const Member *member)
+{
+    enum { LONGEST_VALUE = 32 };
+    const char *value = term_spelling(text->arena, member->value);
+    text_format(text, ", %s = %.*s%s", term_spelling(text->arena, member->variable), LONGEST_VALUE,
+                value, strlen(value) > LONGEST_VALUE ? "..." : "");
+}
+
 void subject_describe(const Description *description, const Subject *subject, Text *text)
 {
-    enum { LONGEST_VALUE = 24 };
     const char *kind = subject->info.nonterminal ? "form" : "instruction";
     text_format(text, "%s: %s", subject_place(description, subject->location, text->arena),
                 subject->instruction ? kind : "rule");
     for (const Member *member = subject->member; member; member = member->outer) {
         if (member->variable)
-            text_format(text, ", %s = %.*s", term_spelling(text->arena, member->variable),
-                        LONGEST_VALUE, term_spelling(text->arena, member->value));
+            put_member(text, member);
         else
             text_format(text, ", from %s",
                         subject_place(description, member->value->location, text->arena));
