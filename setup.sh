@@ -65,7 +65,7 @@ missing_for_running() {
 missing_for_tests() {
     have_libgcc arm-linux-gnueabi || echo libgcc-N-dev-armel-cross
     have_libgcc riscv64-linux-gnu || echo libgcc-N-dev-riscv64-cross
-    for pair in aarch64-linux-gnu:arm64 arm-linux-gnueabihf:armhf; do
+    for pair in aarch64-linux-gnu:arm64 arm-linux-gnueabihf:armhf riscv64-linux-gnu:riscv64; do
         [ -e "/usr/${pair%:*}/lib/libc.so" ] || echo "libc6-dev-${pair#*:}-cross"
         have "${pair%:*}-as" || echo "binutils-${pair%:*}"
     done

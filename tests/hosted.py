@@ -15,7 +15,8 @@ import toolchain
 from toolchain import BUILD, Failure, call, tool
 
 FOLDER = toolchain.TESTS / "hosted"
-WITH_GLIBC = ("aarch64", "arm", "thumb")
+WITH_GLIBC = ("aarch64", "arm", "thumb", "riscv64")
+FOR_RISCV = ("atomics", "threads")
 
 # Clang's flags, the linker's, and whether to link what GNU's assembler makes.
 VARIANTS = [("-O0 -fno-pic", "-no-pie", False), ("-O2 -fPIE", "-pie", False), ("-Os -fPIC", "-pie", True)]
@@ -106,6 +107,10 @@ SEQUENCES = {
         ("", "load atomic i32, ptr %p acquire, align 4", "^(?!.*dmb.*ldr).*ldr.*dmb ish"),
         ("", "store atomic i32 1, ptr %p release, align 4", "dmb ish.*str(?!.*dmb)"),
         ("", "atomicrmw add ptr %p, i32 1 seq_cst", "dmb ish.*ldrex.*strex.*dmb ish")],
+    "riscv64": [
+        ("", "load atomic i32, ptr %p seq_cst, align 4", "fence rw, rw.*lw.*fence r, rw"),
+        ("", "store atomic i32 1, ptr %p seq_cst, align 4", "fence rw, r?w.*sw.*fence rw, rw"),
+        ("", "cmpxchg ptr %p, i64 1, i64 2 seq_cst acquire", r"lr\.d\.aqrl .*sc\.d\.rl ")],
     "thumb-m4": [("", "atomicrmw add ptr %p, i64 1 seq_cst", "__atomic_fetch_add_8")],
 }
 
@@ -131,6 +136,8 @@ def cases(names, configs):
     for config in configs:
         if config.name in WITH_GLIBC and has_glibc(config):
             for source in sources:
+                if config.name == "riscv64" and source.stem not in (names or FOR_RISCV):
+                    continue
                 for variant in VARIANTS if source.suffix == ".c" else VARIANTS[-1:]:
                     yield f"{source.name} on {config.name}, {variant[0]}", runs_with_glibc, config, source, *variant
         if names:
@@ -148,4 +155,4 @@ def cases(names, configs):
 
 
 if __name__ == "__main__":
-    toolchain.run_cases(cases(set(sys.argv[1:]), toolchain.available_configs()))
+    toolchain.run_cases(cases(set(sys.argv[1:]), toolchain.available_configs(with_examples=True)))
