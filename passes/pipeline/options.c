@@ -1,6 +1,8 @@
 /* The list of options. Their names and values are llc's. */
 #include "passes/pipeline/options.h"
 
+#include <stdlib.h>
+
 #define FLAG_CHOICES "true, false"
 
 const OptionInfo option_infos[OPTION_COUNT] = {
@@ -41,6 +43,17 @@ const OptionInfo option_infos[OPTION_COUNT] = {
     [OPTION_VERIFY] = {.name = "verify-machineinstrs",
                        .help = "check each pass's IR, and the register allocation",
                        .choices = FLAG_CHOICES},
+    [OPTION_VECTORISE] = {.name = "vectorize-loops",
+                          .help = "run the loop vectoriser before compiling",
+                          .choices = FLAG_CHOICES},
+    [OPTION_VECTOR_WIDTH] = {.name = "force-vector-width",
+                             .value_name = "N",
+                             .help = "the vectoriser's lanes, whatever they cost",
+                             .choices = "0, 1, 2, 4, 8, 16, 32, 64, 128, 256"},
+    [OPTION_VECTOR_INTERLEAVE] = {.name = "force-vector-interleave",
+                                  .value_name = "N",
+                                  .help = "how many such vectors a loop handles at once",
+                                  .choices = "0, 1, 2, 4, 8, 16"},
 };
 
 static bool is_among(const char *choices, const char *value)
@@ -75,4 +88,9 @@ const char *options_set(Options *options, const char *name, const char *value, A
 bool option_is(const Options *options, OptionKey key, const char *value)
 {
     return options->values[key] && strcmp(options->values[key], value) == 0;
+}
+
+uint32_t option_number(const Options *options, OptionKey key)
+{
+    return options->values[key] ? (uint32_t)strtoul(options->values[key], NULL, 10) : 0;
 }

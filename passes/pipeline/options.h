@@ -16,6 +16,9 @@ typedef enum OptionKey {
     OPTION_FUNCTION_SECTIONS,
     OPTION_DATA_SECTIONS,
     OPTION_VERIFY,
+    OPTION_VECTORISE,
+    OPTION_VECTOR_WIDTH,
+    OPTION_VECTOR_INTERLEAVE,
     OPTION_COUNT
 } OptionKey;
 
@@ -38,5 +41,8 @@ typedef struct Options {
 const char *options_set(Options *options, const char *name, const char *value, Arena *arena);
 
 bool option_is(const Options *options, OptionKey key, const char *value);
+
+/* 0 if it is not given. */
+uint32_t option_number(const Options *options, OptionKey key);
 
 #endif

@@ -179,6 +179,8 @@ static void compile_function(Pipeline *pipeline, const Symbol *symbol, Emitter *
     job.subtarget = targeting_for_function(&pipeline->targeting, symbol);
     job.emitter = emitter;
     job.function->arena = &pipeline->function_arena;
+    if (option_is(job.options, OPTION_VECTORISE, "true"))
+        run_stage(pipeline, STAGE_VECTORISE, &job);
     for (StageKey key = STAGE_INTERLEAVE; key < STAGE_COUNT; key++)
         run_stage(pipeline, key, &job);
 }

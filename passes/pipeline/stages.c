@@ -8,6 +8,7 @@
 #include "passes/ir/normalise.h"
 #include "passes/ir/optimise/optimise.h"
 #include "passes/ir/parallel_dsp.h"
+#include "passes/ir/vectorise/vectorise.h"
 #include "passes/machine/allocate.h"
 #include "passes/machine/layout/layout.h"
 #include "passes/machine/predication.h"
@@ -52,6 +53,18 @@ static void run_dce(FunctionJob *job)
 {
     analyse(job, ANALYSIS_ORDER);
     erase_dead_nodes(job->function, job->scratch);
+}
+
+static void run_vectorise(FunctionJob *job)
+{
+    if (!optimises(job) || job->is_lowered)
+        return;
+    VectoriseOptions options = {.width = option_number(job->options, OPTION_VECTOR_WIDTH),
+                                .interleave =
+                                    option_number(job->options, OPTION_VECTOR_INTERLEAVE)};
+    analyse(job, ANALYSIS_ORDER);
+    vectorise_loops(job->function, job->subtarget, options, job->scratch);
+    job->analysis = ANALYSIS_NONE;
 }
 
 static void run_interleave(FunctionJob *job)

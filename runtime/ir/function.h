@@ -36,6 +36,8 @@ typedef enum NodeFlag {
     FLAG_CONTRACT = 1 << 13,
     FLAG_AFN = 1 << 14,
     FLAG_REASSOC = 1 << 15,
+    /* On `load_fields` or `store_fields` of scalable vectors: print it as LLVM would spell it. */
+    FLAG_PRINTS_AS_WIDE_ACCESS = FLAG_EXACT,
 } NodeFlag;
 
 typedef enum Ordering {
@@ -98,6 +100,18 @@ typedef struct SymbolAddress {
     int32_t offset;
 } SymbolAddress;
 
+typedef enum HintChoice { HINT_ABSENT, HINT_NO, HINT_YES } HintChoice;
+
+/* What !llvm.loop says to the vectoriser. A number is 0 if it is not given. */
+typedef struct LoopHints {
+    HintChoice enable;
+    HintChoice scalable;
+    HintChoice predicate;
+    uint32_t width;
+    uint32_t interleave;
+    bool is_vectorised;
+} LoopHints;
+
 /* A terminator's successors, or the block that each operand of a phi comes from. A phi names each
  * predecessor once, however many edges come from it. */
 typedef struct BlockList {
@@ -106,8 +120,9 @@ typedef struct BlockList {
      * redirected. They are addresses, or 32-bit distances from the table. */
     SymbolRef table;
     bool table_is_relative;
-    uint32_t last_found; /* of a phi: where to start the next search */
-    uint32_t *weights;   /* from !prof, one a successor; or NULL */
+    uint32_t last_found;    /* of a phi: where to start the next search */
+    uint32_t *weights;      /* from !prof, one a successor; or NULL */
+    const LoopHints *hints; /* of a latch; or NULL */
     BlockRef items[];
 } BlockList;
 

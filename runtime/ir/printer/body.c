@@ -96,6 +96,34 @@ static void print_phi(Printer *printer, const Node *phi)
     }
 }
 
+static void print_hint(Printer *printer, const char *name, HintChoice hint)
+{
+    if (hint)
+        text_format(&printer->declarations, ", !{!\"llvm.loop.vectorize.%s\", i1 %s}", name,
+                    hint == HINT_YES ? "true" : "false");
+}
+
+static void print_numeric_hint(Printer *printer, const char *name, uint32_t number)
+{
+    if (number)
+        text_format(&printer->declarations, ", !{!\"llvm.loop.%s\", i32 %u}", name, number);
+}
+
+/* The tuple names itself, so it needs a number; 0 is the module's flag's. */
+static void print_hints(Printer *printer, const LoopHints *hints)
+{
+    uint32_t number = ++printer->hinted_loop_count;
+    text_format(printer->line, ", !llvm.loop !%u", number);
+    text_format(&printer->declarations, "!%u = distinct !{!%u", number, number);
+    print_hint(printer, "enable", hints->enable);
+    print_hint(printer, "scalable.enable", hints->scalable);
+    print_hint(printer, "predicate.enable", hints->predicate);
+    print_numeric_hint(printer, "vectorize.width", hints->width);
+    print_numeric_hint(printer, "interleave.count", hints->interleave);
+    print_numeric_hint(printer, "isvectorized", hints->is_vectorised);
+    text_put(&printer->declarations, "}\n");
+}
+
 static void print_branch(Printer *printer, const Node *node)
 {
     const BlockList *blocks = node->blocks;
@@ -120,6 +148,8 @@ static void print_branch(Printer *printer, const Node *node)
             text_format(printer->line, ", i32 %u", blocks->weights[i]);
         print_text(printer, "}");
     }
+    if (blocks->hints)
+        print_hints(printer, blocks->hints);
 }
 
 static void print_access(Printer *printer, const Node *node)
@@ -244,6 +274,34 @@ static void print_insertions(Printer *printer, ValueRef value)
         text_format(printer->line, "select i1 true, %s %s, %s poison", type, so_far, type);
 }
 
+/* Interleaved fields as one long vector, which an intrinsic takes apart or puts together. */
+static void print_wide_access(Printer *printer, ValueRef value)
+{
+    const Node *node = node_at(printer->function, value);
+    bool is_store = opcode_is_store(node->op);
+    uint32_t factor = is_store ? node->operand_count - 1 : opcode_result_count(node->op);
+    TypeRef field = node->memory.type;
+    TypeRef whole =
+        type_vector(type_lane(field), factor * type_lanes(field), type_is_scalable(field));
+    const char *type = type_text(printer->module, whole, printer->scratch);
+    const char *name = string_format(printer->scratch, "%%.t%u", ++printer->temporary_count);
+    text_format(printer->line, "%s = ", name);
+    if (is_store) {
+        print_interleaving(printer, node, whole, NULL);
+        flush_line(printer);
+        text_format(printer->line, "store %s %s, ", type, name);
+    } else {
+        text_format(printer->line, "load %s, ", type);
+    }
+    print_address(printer, node->operands[node->operand_count - 1]);
+    text_format(printer->line, ", align %u", 1U << node->memory.alignment_log2);
+    if (is_store)
+        return;
+    flush_line(printer);
+    print_result(printer, value);
+    print_interleaving(printer, node, whole, name);
+}
+
 static void print_operation(Printer *printer, const Node *node)
 {
     String spelling = string_of(opcode_info[node->op].spelling);
@@ -268,6 +326,9 @@ static void print_instruction(Printer *printer, ValueRef value)
     if ((node->op == OP_SPLAT && !needs_own_spelling(printer->function, node)) ||
         (node->op == OP_COMPOSE && !overflow_intrinsic_of(printer->function, node))) {
         print_insertions(printer, value);
+    } else if (node->op >= OP_LOAD_FIELDS2 && node->op <= OP_STORE_FIELDS4 &&
+               node->flags & FLAG_PRINTS_AS_WIDE_ACCESS) {
+        print_wide_access(printer, value);
     } else if ((node->op == OP_ALLOCA || node->op == OP_STACK_SAVE) &&
                type_is_integer(node->type)) {
         uint32_t pointer = ++printer->temporary_count;

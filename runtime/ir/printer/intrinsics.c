@@ -50,6 +50,8 @@ static bool needs_own_vector_spelling(const Function *function, const Node *node
                (type_is_vector(address) && !type_is_pointer(address)) ||
                type_lane(type_at(function, node, node->operand_count - 1)) != TYPE_I1;
     }
+    case OP_LAST_ACTIVE:
+        return !type_is_scalable(first) || node->type != type_lane(first);
     case OP_REDUCE_FADD:
     case OP_REDUCE_FMUL:
         return type_width(first) > WORD_BITS;
@@ -213,6 +215,12 @@ static void describe_vector_operation(IntrinsicCall *call, const Node *node)
         add_suffix(call, add_operand(call, node, node->operand_count - 2, false, 0));
         add_constant(call, TYPE_I64, node);
         break;
+    case OP_LAST_ACTIVE:
+        text_put(&call->name, "llvm.experimental.vector.extract.last.active");
+        add_suffix(call, add_operand(call, node, 0, false, 0));
+        add_operand(call, node, 1, false, 0);
+        add_literal(call, node->type, "poison");
+        break;
     case OP_STEP_VECTOR:
         add_suffix(call, node->type);
         break;
@@ -261,13 +269,35 @@ static void declare_once(IntrinsicCall *call, TypeRef result)
                     text_string(&call->parameters).bytes);
 }
 
+static IntrinsicCall start_call(Printer *printer, uint16_t flags)
+{
+    return (IntrinsicCall){.printer = printer,
+                           .name.arena = printer->scratch,
+                           .arguments.arena = printer->scratch,
+                           .parameters.arena = printer->scratch,
+                           .flags = flags};
+}
+
+void print_interleaving(Printer *printer, const Node *access, TypeRef whole, const char *loaded)
+{
+    IntrinsicCall call = start_call(printer, 0);
+    uint32_t factor = type_lanes(whole) / type_lanes(access->memory.type);
+    text_format(&call.name, "llvm.vector.%sinterleave%u", loaded ? "de" : "", factor);
+    add_suffix(&call, whole);
+    if (loaded)
+        add_literal(&call, whole, loaded);
+    for (uint32_t i = 0; i + 1 < access->operand_count; i++)
+        add_operand(&call, access, i, false, 0);
+    TypeRef result = loaded ? access->type : whole;
+    declare_once(&call, result);
+    text_format(printer->line, "call %s @%s(%s)",
+                type_text(printer->module, result, printer->scratch), call.name.bytes,
+                text_string(&call.arguments).bytes);
+}
+
 void print_intrinsic(Printer *printer, const Node *node)
 {
-    IntrinsicCall call = {.printer = printer,
-                          .name.arena = printer->scratch,
-                          .arguments.arena = printer->scratch,
-                          .parameters.arena = printer->scratch,
-                          .flags = node->flags};
+    IntrinsicCall call = start_call(printer, node->flags);
     TypeRef result = node->type;
     if (node->op == OP_STACK_SAVE && !type_is_pointer(result))
         result = TYPE_POINTER;

@@ -14,6 +14,7 @@ typedef struct Printer {
     Text *line; /* an instruction gathers here, while those that it needs first go to `out` */
     Text declarations;
     NameTable declared;
+    uint32_t hinted_loop_count;
 
     const Function *function;
     uint32_t *value_numbers;
@@ -66,6 +67,8 @@ void print_argument(Printer *printer, ValueRef value, bool is_address,
 bool needs_own_spelling(const Function *function, const Node *node);
 /* For an operation that has no instruction of its own. */
 void print_intrinsic(Printer *printer, const Node *node);
+/* The call that joins what a `store_fields` stores, or else deals out the value named `loaded`. */
+void print_interleaving(Printer *printer, const Node *access, TypeRef whole, const char *loaded);
 /* The name of the intrinsic that a COMPOSE and its two operands are all of, or NULL. */
 const char *overflow_intrinsic_of(const Function *function, const Node *node);
 

@@ -154,6 +154,10 @@ c{QUOTED}{_}            YIELD(CONSTANT, literal, literal_string(reader, LITERAL_
                             RESUME_AT(value->literal.bytes + value->literal.length);
                             return TOKEN_PROFILE;
                         }
+","{_}"!llvm.loop"{_}"!"{DIGITS}{_} {
+                            value->literal = metadata_at(reader, strchr(strchr(UNCUT(0), 'p'), '!'));
+                            return TOKEN_LOOP_HINTS;
+                        }
 (","{_})?"!"{TAG}{_}"!"{DIGITS}{_} ;
 (","{_})?"!"{TAG}{_}"!" RESUME_AT(metadata_skip_value(reader, UNCUT(yyleng - 1)));
 ","{_}"!"({TAG}{_})?    reader_fail_unexpected(reader, UNCUT(yyleng), "a metadata attachment");

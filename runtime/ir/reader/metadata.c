@@ -1,5 +1,6 @@
 /* Metadata is passed over, not parsed. Only where each numbered tuple starts is kept, and the few
- * that matter (branch weights, module flags, the names of registers) are read when the text ends.
+ * that matter (branch weights, hints, module flags, the names of registers) are read when the text
+ * ends.
  */
 #include "runtime/ir/reader/state.h"
 
@@ -98,6 +99,15 @@ void metadata_attach_profile(Reader *reader, Literal metadata)
                    (MetadataUse){.node = last, .metadata = metadata});
 }
 
+void metadata_attach_hints(Reader *reader, Literal metadata)
+{
+    Function *function = reader->function;
+    Node *last = block_terminator(function, function->blocks.count - 1);
+    if (last->op == OP_BRANCH || last->op == OP_JUMP)
+        ARRAY_PUSH(&reader->arena, &reader->metadata_uses,
+                   (MetadataUse){.node = last, .metadata = metadata, .is_of_loop = true});
+}
+
 ValueRef metadata_argument(Reader *reader, Literal metadata)
 {
     ValueRef value = node_create(reader->function, OP_METADATA, TYPE_METADATA, NULL, 0);
@@ -159,6 +169,47 @@ static void read_weights(Reader *reader, BlockList *successors, const char *prof
         successors->weights = weights;
 }
 
+static HintChoice hint_of(const char *element)
+{
+    if (!element)
+        return HINT_ABSENT;
+    return integer_of(element) ||
+                   begins(skip_blanks(element + strspn(element, "i0123456789")), "true")
+               ? HINT_YES
+               : HINT_NO;
+}
+
+static bool read_hint(Reader *reader, LoopHints *hints, const char *name)
+{
+    const char *value = next_element(reader, name);
+    if (is_string(name, "!\"llvm.loop.vectorize.enable\""))
+        hints->enable = hint_of(value);
+    else if (is_string(name, "!\"llvm.loop.vectorize.scalable.enable\""))
+        hints->scalable = hint_of(value);
+    else if (is_string(name, "!\"llvm.loop.vectorize.predicate.enable\""))
+        hints->predicate = hint_of(value);
+    else if (is_string(name, "!\"llvm.loop.vectorize.width\""))
+        hints->width = integer_of(value);
+    else if (is_string(name, "!\"llvm.loop.interleave.count\""))
+        hints->interleave = integer_of(value);
+    else if (is_string(name, "!\"llvm.loop.isvectorized\""))
+        hints->is_vectorised = hint_of(value) != HINT_NO;
+    else
+        return false;
+    return true;
+}
+
+static void read_hints(Reader *reader, BlockList *successors, const char *loop)
+{
+    LoopHints hints = {0};
+    bool has_any = false;
+    for (const char *element = first_element(reader, loop); element;
+         element = next_element(reader, element))
+        has_any |= read_hint(reader, &hints, first_element(reader, element));
+    if (has_any)
+        successors->hints = arena_copy(&reader->module->arena, &hints, sizeof hints);
+}
+
 static Name leading_string(Reader *reader, const char *metadata)
 {
     const char *string = is_string(metadata, "!\"") ? metadata : first_element(reader, metadata);
@@ -186,7 +237,9 @@ void read_module_flags(Reader *reader)
 void metadata_finish(Reader *reader)
 {
     ARRAY_EACH(MetadataUse, use, &reader->metadata_uses) {
-        if (use->node->op != OP_METADATA)
+        if (use->is_of_loop)
+            read_hints(reader, use->node->blocks, use->metadata.bytes);
+        else if (use->node->op != OP_METADATA)
             read_weights(reader, use->node->blocks, use->metadata.bytes);
         else if (use->node->use_count)
             use->node->index = leading_string(reader, use->metadata.bytes);

@@ -106,7 +106,7 @@ static void set_unsupported(Reader *reader, const char *what)
 %token <literal> GLOBAL "a global name" GLOBAL_IS "a global definition"
 %token <literal> COMDAT_NAME "a comdat's name" BLOCK "a label" STRING "a string"
 %token <literal> INTEGER "an integer" CONSTANT "a constant" COMMA_ALIGN "an alignment"
-%token <literal> METADATA_VALUE "metadata" PROFILE "a profile"
+%token <literal> METADATA_VALUE "metadata" PROFILE "a profile" LOOP_HINTS "a loop's hints"
 %token <number> GROUP "an attribute group" SCALAR "a type" FLAG "a flag" TAIL "'tail'"
 %token <number> BINARY "an operation" UNARY "a unary operation" CAST "a conversion"
 %token <number> LISTED "an operation on lanes" PREDICATE "a predicate" BOOLEAN "a truth value"
@@ -498,6 +498,7 @@ body
                 define_value(reader, ABSENT, $2, @2);
         }
     | body PROFILE                      { metadata_attach_profile(reader, $2); }
+    | body LOOP_HINTS                   { metadata_attach_hints(reader, $2); }
     | body use_list_order
     ;
 

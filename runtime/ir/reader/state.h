@@ -107,6 +107,7 @@ typedef struct DirectCall {
 typedef struct MetadataUse {
     Node *node; /* a terminator with branch weights, or an argument */
     Literal metadata;
+    bool is_of_loop;
 } MetadataUse;
 
 /* The definition, declaration or call being read. */
@@ -241,6 +242,7 @@ const char *metadata_skip_brackets(Reader *reader, const char *opening);
 const char *metadata_skip_value(Reader *reader, const char *at);
 const char *metadata_define(Reader *reader, const char *name, const char *after_equals);
 void metadata_attach_profile(Reader *reader, Literal metadata);
+void metadata_attach_hints(Reader *reader, Literal metadata);
 /* An absent literal stands for a value wrapped as metadata. */
 ValueRef metadata_argument(Reader *reader, Literal metadata);
 void metadata_finish(Reader *reader);
