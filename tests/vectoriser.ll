@@ -173,7 +173,7 @@ done:
 }
 
 ; sve selects: \bfadda\b
-; aarch64 says: declined
+; sve has: call float @llvm.vector.reduce.fadd
 define float @ordered_sum(ptr noalias %a, ptr noalias %b, i32 %n) {
 entry:
   br label %loop

@@ -69,6 +69,8 @@ ISEL_PUBLIC isel_status isel_add_target(isel_context *context, const isel_target
  *     "relocation-model"                    "static", "pic" or "dynamic-no-pic"
  *     "float-abi"                           "default", "soft" or "hard"
  *     "frame-pointer"                       "none", "non-leaf" or "all"
+ *     "vectorize-loops"                     "true" to run the loop vectoriser first
+ *     "force-vector-width", "force-vector-interleave"   a power of two, for the vectoriser
  *     "function-sections", "data-sections", "verify-machineinstrs"   "true" or "false" */
 ISEL_PUBLIC isel_status isel_set_option(isel_context *context, const char *name, const char *value);
 
