@@ -40,7 +40,7 @@ static void take_window(Execution *execution, Symbolic source, Formula start, Fo
     for (uint32_t i = 0; i < count; i++) {
         Formula is_outside =
             i < source.count ? exceeds(z3, start, source.count - 1 - i) : Z3_mk_true(z3);
-        taken[i] = lane_undefined_if(execution, lanes[i % source.count], is_outside);
+        taken[i] = lane_undefined_if(execution, lanes[i < source.count ? i : 0], is_outside);
         taken[i].poison = formula_either(z3, taken[i].poison, start_poison);
     }
 }
