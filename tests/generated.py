@@ -12,7 +12,7 @@ from pathlib import Path
 import toolchain
 from toolchain import BUILD, SOURCE, Failure
 
-USUAL_CONFIGS = "sve,arm,thumb,thumb-m4,hvx,hexagon-v5,riscv64"
+USUAL_CONFIGS = "sve,aarch64,arm,thumb,thumb-m4,hvx,hexagon-v5,riscv64"
 SHOWN_MOST = 40
 
 # These run with every feature that the emulator has, to leave as little as possible disabled.

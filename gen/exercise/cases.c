@@ -118,9 +118,8 @@ static void draw_lane(Oracle *oracle, const Port *port, bool is_backwards, Cell 
 }
 
 /* Some lanes repeat those of the input before, and some masks are all true or all false. */
-static void draw_input(Oracle *oracle, const Port *port)
+static void draw_input(Oracle *oracle, const Port *port, const Port *before)
 {
-    const Port *before = port > oracle->test->inputs.items ? port - 1 : NULL;
     bool may_repeat = before && before->type == port->type && !before->role && !port->role;
     bool is_backwards = random_below(&oracle->random, 2);
     bool is_uniform = type_width(port->type) == 1 && !random_below(&oracle->random, 4);
@@ -242,7 +241,7 @@ static void start_case(Oracle *oracle)
     span_zero(window, test->window_size);
     memcpy(window.planes[PLANE_BITS], oracle->start, test->window_size);
     ARRAY_EACH(const Port, input, &test->inputs)
-        draw_input(oracle, input);
+        draw_input(oracle, input, input == test->inputs.items ? NULL : input - 1);
     if (test->window_size)
         take_aim(oracle);
 }
