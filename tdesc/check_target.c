@@ -146,7 +146,7 @@ static void take_layout(Checker *checker, const Statement *statement)
     layout_parse(&layout, &types, string_of(text->text), text->location);
     checker->address_type = layout_address_type(&layout);
 
-    const Term *name = term_text(checker->scratch, TERM_NAME, text->location, "pointer64");
+    const Term *name = term_text(checker->scratch, TERM_NAME, text->location, FEATURE_POINTER64);
     uint32_t feature = checker_find(checker, NAMES_OF_FEATURES, name);
     if (feature && checker->address_type == TYPE_I64) {
         TripleInfo every = {.pattern = "*",

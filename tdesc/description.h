@@ -66,7 +66,8 @@ typedef struct Description {
     ARRAY(Meaning) meanings;   /* parallel to the rows of `instructions` */
     ARRAY(const char *) files; /* every one that was read */
     StatementArray declarations;
-    Map stated_origins; /* by the location of an XML element: a Name */
+    Map stated_origins;                  /* by the location of an XML element: a Name */
+    ARRAY(Location) expansion_locations; /* of the rows of `expansions`, from row 1 */
 } Description;
 
 typedef struct IncludePath {

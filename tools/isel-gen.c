@@ -1,4 +1,5 @@
 /* isel-gen: compiles a description of a processor into C tables. */
+#include "gen/check/check.h"
 #include "gen/difference.h"
 #include "gen/generate.h"
 #include "gen/prove/prove.h"
@@ -16,6 +17,7 @@ typedef struct Arguments {
     const char *format;
     const char *baseline_path;
     const char *proof_effort;
+    bool checks;
     WordArray folders;
     Description description;
     Description baseline;
@@ -38,6 +40,7 @@ static const Format formats[] = {
     {"xml", xml_write},
     {"header", write_header},
     {"tests", NULL},
+    {"html", write_html},
 };
 
 enum { FORMAT_NAMES_SIZE = 80 };
@@ -126,6 +129,10 @@ static void generate(Command *command, void *argument)
     if (arguments->baseline_path)
         compare(command, arguments, &text);
     else if (format->write)
+    else if (arguments->checks)
+        command->status =
+            check_description(&text, &arguments->description) ? STATUS_SUCCESS : STATUS_BAD_INPUT;
+    else
         format->write(&text, &arguments->description);
     else
         emit_tests(command, &text, &arguments->description, &arguments->tests);
@@ -165,6 +172,9 @@ int main(int argc, char **argv)
          .help = "name what differs from that description; exit with 1 if anything does",
          .value = &arguments.baseline_path},
         TEST_OPTIONS(arguments.tests),
+        {.name = "check",
+         .help = "report what the target cannot compile, and rules that are of no use",
+         .flag = &arguments.checks},
     };
     Command command = {.name = "isel-gen",
                        .summary =

@@ -2,6 +2,7 @@
  * -mattr is applied after a function's own features. */
 #include "passes/pipeline/targeting.h"
 
+#include "runtime/ir/printer.h"
 #include "runtime/ir/reader.h"
 
 static const TargetTables *candidate_accepting(const Targeting *targeting, const char *triple)
@@ -155,7 +156,22 @@ void targeting_start_module(Targeting *targeting)
     layout_parse(&module->layout, &module->types, string_of(layout ? layout : ""), NO_LOCATION);
 }
 
-/* Alignments are the module's to choose; the rest of a layout is the processor's. */
+/* Only those that shape C's structures: clang's versions disagree on i128, for one. */
+static void check_alignments(const Targeting *targeting, const DataLayout *expected)
+{
+    static const TypeRef types[] = {TYPE_I8,  TYPE_I16, TYPE_I32,    TYPE_I64,
+                                    TYPE_F32, TYPE_F64, TYPE_POINTER};
+    Module *module = targeting->module;
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        uint32_t stated = layout_alignment(&module->layout, types[i]);
+        if (stated != layout_alignment(expected, types[i]))
+            diagnostics_fail(module->diagnostics, module->layout_location,
+                             "this data layout aligns %s to %u bytes, but %s aligns it to %u",
+                             type_text(module, types[i], &module->arena), stated, targeting->triple,
+                             layout_alignment(expected, types[i]));
+    }
+}
+
 static void check_layout(const Targeting *targeting, const Subtarget *subtarget)
 {
     Module *module = targeting->module;
@@ -171,6 +187,7 @@ static void check_layout(const Targeting *targeting, const Subtarget *subtarget)
         diagnostics_fail(module->diagnostics, module->layout_location,
                          "this data layout is %s-endian, but %s is not",
                          module->layout.is_big_endian ? "big" : "little", targeting->triple);
+    check_alignments(targeting, &expected);
 }
 
 Subtarget *targeting_for_module(Targeting *targeting)

@@ -211,7 +211,9 @@ void machine_split_edges(MachineFunction *machine,
                          bool (*wanted)(void *, BlockRef from, BlockRef to, BlockRef between),
                          void *argument);
 
-/* For -print-after. */
+/* For -print-after and -explain. */
+void machine_print_instruction(const MachineFunction *machine,
+                               const MachineInstruction *instruction, Text *text);
 void machine_print(const MachineFunction *machine, Text *text);
 
 #define EACH_OPERAND(operand, instruction)                  \

@@ -100,14 +100,26 @@ static void put_block(const SyntaxWriter *writer, BlockRef ref)
         put_instruction(writer, instruction);
 }
 
+static SyntaxWriter writer_for(const MachineFunction *machine, Text *text)
+{
+    return (SyntaxWriter){.text = text,
+                          .machine = machine,
+                          .label_prefix = string_of("."),
+                          .line_break = string_of("\n    "),
+                          .put_symbol = put_symbol,
+                          .owner = machine->source->module};
+}
+
+void machine_print_instruction(const MachineFunction *machine,
+                               const MachineInstruction *instruction, Text *text)
+{
+    SyntaxWriter writer = writer_for(machine, text);
+    put_instruction(&writer, instruction);
+}
+
 void machine_print(const MachineFunction *machine, Text *text)
 {
-    SyntaxWriter writer = {.text = text,
-                           .machine = machine,
-                           .label_prefix = string_of("."),
-                           .line_break = string_of("\n    "),
-                           .put_symbol = put_symbol,
-                           .owner = machine->source->module};
+    SyntaxWriter writer = writer_for(machine, text);
     text_put(text, "function ");
     put_symbol(machine->source->module, text, machine->source->symbol);
     text_put(text, " {\n");

@@ -159,10 +159,7 @@ void matcher_variables(const Matcher *matcher, const RuleInfo *rule, const Bound
 
 static Weight weight_of_rule(const Matcher *matcher, const RuleInfo *rule)
 {
-    enum { SIZE_OF_UNIT = 4, TIE_BREAKER = 8 };
-    if (matcher->optimise_size)
-        return (Weight)rule->size * (UNIT_WEIGHT / SIZE_OF_UNIT) + (Weight)rule->cost * TIE_BREAKER;
-    return (Weight)rule->cost * UNIT_WEIGHT + (Weight)rule->size * TIE_BREAKER;
+    return rule_weight(rule, matcher->optimise_size);
 }
 
 /* Whether the node's result will be there for a user at that depth, whatever the user does. */
@@ -470,4 +467,29 @@ LabelRef matcher_label(Matcher *matcher, ValueRef value)
     search_rules(matcher, value, label);
     return matcher->facts.items[value].in_register =
                matcher->labels.items[label].rule ? label : NO_LABEL;
+}
+
+bool matcher_weigh_rule(Matcher *matcher, ValueRef value, uint32_t goal, const RuleInfo *rule,
+                        RuleMatch *match)
+{
+    const TargetTables *tables = matcher->tables;
+    Search search = {.value = value,
+                     .goal = goal,
+                     .loop_depth =
+                         matcher->facts.items[value].loop_depth + (goal & GOAL_IN_LOOP ? 1U : 0U)};
+    Trial trial = {.rule = rule, .steps = &tables->pattern_steps.items[rule->pattern.first]};
+    if (!bind(matcher, &trial, value))
+        return false;
+    matcher_variables(matcher, rule, trial.bound, trial.variables);
+    Weight operands = weigh_operands(matcher, &search, &trial);
+    *match = (RuleMatch){
+        .meets_condition = expression_evaluate(tables, rule->condition, trial.variables),
+        .is_aligned = !rule->is_aligned || accesses_are_aligned(matcher->function, &trial)};
+    if (match->meets_condition && subtarget_enables(matcher->subtarget, rule->predicate))
+        operands += weigh_constants(matcher, &search, &trial);
+    match->has_operands = operands < NEVER;
+    match->weight = weight_of_rule(matcher, rule) + (match->has_operands ? operands : 0);
+    memcpy(match->values, trial.values, sizeof match->values);
+    memcpy(match->bound, trial.bound, sizeof match->bound);
+    return true;
 }

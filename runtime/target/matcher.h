@@ -10,6 +10,14 @@
 typedef uint64_t Weight;
 enum { UNIT_WEIGHT = 1024 };
 
+static inline Weight rule_weight(const RuleInfo *rule, bool optimise_size)
+{
+    enum { SIZE_OF_UNIT = 4, TIE_BREAKER = 8 };
+    if (optimise_size)
+        return (Weight)rule->size * (UNIT_WEIGHT / SIZE_OF_UNIT) + (Weight)rule->cost * TIE_BREAKER;
+    return (Weight)rule->cost * UNIT_WEIGHT + (Weight)rule->size * TIE_BREAKER;
+}
+
 typedef uint32_t LabelRef;
 enum {
     NO_LABEL,
@@ -60,6 +68,21 @@ Matcher matcher_create(Subtarget *subtarget, Function *function, bool optimise_s
 /* The best way to compute a value into a register, or to carry out an effect; NO_LABEL if there is
  * none. Ask about a node's operands before the node, or this recurses. */
 LabelRef matcher_label(Matcher *matcher, ValueRef value);
+
+/* How one rule fares on a node, whatever the features are. */
+typedef struct RuleMatch {
+    ValueRef values[PATTERN_SIZE_LIMIT]; /* by step */
+    Bound bound[OPERAND_LIMIT];
+    bool meets_condition;
+    bool is_aligned;
+    bool has_operands;
+    Weight weight; /* with its operands', if it has them */
+} RuleMatch;
+
+/* For explanations. `goal` is a label's, or a nonterminal. False if the pattern has another shape.
+ */
+bool matcher_weigh_rule(Matcher *matcher, ValueRef value, uint32_t goal, const RuleInfo *rule,
+                        RuleMatch *match);
 
 /* What the expressions of a label's rule read. */
 void matcher_variables(const Matcher *matcher, const RuleInfo *rule, const Bound *bound,

@@ -28,6 +28,7 @@ static inline uint64_t root_key(uint32_t nonterminal, Opcode op, TypeRef type)
 #define FEATURE_PIC "pic"
 #define FEATURE_HARD_FLOAT_ABI "hard-float-abi"
 #define FEATURE_SOFT_FLOAT "soft-float"
+#define FEATURE_POINTER64 "pointer64" /* the data layout sets this one */
 
 struct Subtarget {
     const TargetTables *tables;

@@ -5,7 +5,9 @@ static bool allows_tail_calls(const CallLowering *lowering)
 {
     const char *disabled = attributes_find(
         lowering->function->module, &lowering->own.signature->function, "disable-tail-calls");
-    return lowering->optimise && !(disabled && strcmp(disabled, "true") == 0);
+    return lowering->optimise && !(disabled && strcmp(disabled, "true") == 0) &&
+           target_covers(lowering->subtarget,
+                         (Operation){.op = OP_TAIL_CALL, .operand_type = lowering->address_type});
 }
 
 void duplicate_return_after(CallLowering *lowering, ValueRef call)

@@ -51,6 +51,24 @@ bool group_is_covered(const Interleaver *interleaver, const Group *group)
     return accessed_type(interleaver, group) != TYPE_VOID;
 }
 
+static const char *describe(const Interleaver *interleaver, const Group *group)
+{
+    const Function *function = interleaver->function;
+    if (!function->explanation)
+        return "";
+    return string_format(interleaver->scratch, "%s on %s",
+                         opcode_info[group_opcode(function, group)].name,
+                         type_short_name(interleaver->scratch, group->field_type));
+}
+
+bool refuse_uncovered(const Interleaver *interleaver, const Group *group)
+{
+    const Node *access = node_at(interleaver->function, group->access);
+    return explain_refusal(interleaver->function, PASS_NAME, access->location,
+                           "no enabled rule covers %s at this alignment",
+                           describe(interleaver, group));
+}
+
 static ValueRef build_access(Builder *builder, const Group *group, TypeRef type,
                              const ValueRef *operands, TypeRef field_type)
 {
@@ -78,6 +96,7 @@ void group_load(const Interleaver *interleaver, Group *group, uint32_t first_lan
 {
     Function *function = interleaver->function;
     Builder builder = builder_before(function, group->access);
+    explain_change(function, PASS_NAME, builder.location, "made %s", describe(interleaver, group));
     TypeRef type = accessed_type(interleaver, group);
     const TypeRef members[GREATEST_FACTOR] = {type, type, type, type};
     ValueRef address = node_operand(function, node_at(function, group->access), 0);
@@ -98,6 +117,7 @@ void group_store(const Interleaver *interleaver, const Group *group)
 {
     Function *function = interleaver->function;
     Builder builder = builder_before(function, group->access);
+    explain_change(function, PASS_NAME, builder.location, "made %s", describe(interleaver, group));
     TypeRef type = accessed_type(interleaver, group);
     Opcode cast = type_is_pointer(group->field_type) ? OP_PTRTOINT : OP_BITCAST;
     ValueRef operands[GREATEST_FACTOR + 1];

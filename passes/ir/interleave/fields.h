@@ -3,7 +3,10 @@
 #define ISEL_PASSES_INTERLEAVE_FIELDS_H
 
 #include "passes/ir/interleave/interleave.h"
+#include "runtime/ir/explanation.h"
 #include "runtime/ir/module.h"
+
+#define PASS_NAME "interleaved-access"
 
 enum { LEAST_FACTOR = 2, GREATEST_FACTOR = 4 };
 
@@ -24,6 +27,8 @@ typedef struct Group {
 /* fields.c */
 bool is_plain_access(const Node *node, Opcode op);
 bool group_is_covered(const Interleaver *interleaver, const Group *group);
+/* Says that the target does not cover the group, and returns false. */
+bool refuse_uncovered(const Interleaver *interleaver, const Group *group);
 /* Fills in the fields, from that lane of the wide load on, which is left to die. */
 void group_load(const Interleaver *interleaver, Group *group, uint32_t first_lane);
 /* Takes the place of the wide store. */

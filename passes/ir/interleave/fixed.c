@@ -111,14 +111,19 @@ static bool find_factor(const Interleaver *interleaver, Group *group, const Use 
                         uint32_t count)
 {
     const Function *function = interleaver->function;
+    Group uncovered = {0};
     for (group->factor = LEAST_FACTOR; group->factor <= GREATEST_FACTOR; group->factor++) {
         uint32_t fitting = 0;
         while (fitting < count && takes_loaded_field(function, group, uses[fitting].user))
             fitting++;
         if (fitting == count && is_loadable(interleaver, group))
             return true;
+        uncovered = fitting == count && !uncovered.factor ? *group : uncovered;
     }
-    return false;
+    if (uncovered.factor)
+        return refuse_uncovered(interleaver, &uncovered);
+    return explain_refusal(function, PASS_NAME, node_at(function, group->access)->location,
+                           "the load's users do not all take every 2nd, 3rd or 4th lane");
 }
 
 static void redirect(Function *function, const Group *group, ValueRef user)
@@ -143,8 +148,13 @@ static bool combine_load(const Interleaver *interleaver, const Use *uses, uint32
         const Node *user = node_at(function, uses[i].user);
         group.field_type = user->op == OP_SHUFFLE ? user->type : group.field_type;
     }
-    if (!group.field_type || node_at(function, group.access)->use_count != count ||
-        !find_factor(interleaver, &group, uses, count))
+    const Node *load = node_at(function, group.access);
+    if (!group.field_type)
+        return false;
+    if (load->use_count != count)
+        return explain_refusal(function, PASS_NAME, load->location,
+                               "the load has a user that needs it whole");
+    if (!find_factor(interleaver, &group, uses, count))
         return false;
     if (shortfall(function, &group))
         load_overlapping(interleaver, &group);
@@ -219,21 +229,30 @@ bool combine_fixed_store(const Interleaver *interleaver, ValueRef store)
 {
     const Function *function = interleaver->function;
     const Node *shuffle = operand_node(function, node_at(function, store), 0);
-    if (shuffle->op != OP_SHUFFLE || shuffle->use_count != 1)
+    Location location = node_at(function, store)->location;
+    if (shuffle->op != OP_SHUFFLE)
         return false;
+    if (shuffle->use_count != 1)
+        return explain_refusal(function, PASS_NAME, location, "the stored shuffle has other users");
+    Group uncovered = {0};
     uint32_t lanes = type_lanes(shuffle->type);
     for (uint32_t factor = LEAST_FACTOR; factor <= GREATEST_FACTOR; factor++) {
         Group group = {.access = store,
                        .factor = factor,
                        .field_type = type_vector(type_lane(shuffle->type), lanes / factor, false)};
         int32_t starts[GREATEST_FACTOR];
-        if (lanes % factor || !weaves(function, shuffle, &group, starts) ||
-            !group_is_covered(interleaver, &group))
+        if (lanes % factor || !weaves(function, shuffle, &group, starts))
+            continue;
+        uncovered = uncovered.factor ? uncovered : group;
+        if (!group_is_covered(interleaver, &group))
             continue;
         for (uint32_t field = 0; field < factor; field++)
             group.fields[field] = build_field(interleaver, &group, shuffle, starts[field]);
         group_store(interleaver, &group);
         return true;
     }
-    return false;
+    if (uncovered.factor)
+        return refuse_uncovered(interleaver, &uncovered);
+    return explain_refusal(function, PASS_NAME, location,
+                           "the stored shuffle does not weave 2, 3 or 4 runs of lanes");
 }

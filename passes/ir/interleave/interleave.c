@@ -8,22 +8,35 @@ typedef struct Candidates {
     IndexArray stores;
 } Candidates;
 
+/* Returns false, and says so if only its being volatile or atomic rules the access out. */
+static bool refuse_ordered(const Function *function, const Node *access, Opcode op, Opcode partner)
+{
+    return access->op == op && partner == OP_SHUFFLE &&
+           explain_refusal(function, PASS_NAME, access->location, "the %s is volatile or atomic",
+                           opcode_info[op].name);
+}
+
 static IndexArray *list_for(Candidates *candidates, const Function *function, const Node *node)
 {
     switch (node->op) {
     case OP_SHUFFLE:
     case OP_EXTRACT_LANE: {
         const Node *source = operand_node(function, node, 0);
-        return is_plain_access(source, OP_LOAD) && !type_is_scalable(source->type)
-                   ? &candidates->load_users
-                   : NULL;
+        bool is_plain =
+            is_plain_access(source, OP_LOAD) || refuse_ordered(function, source, OP_LOAD, node->op);
+        return is_plain && !type_is_scalable(source->type) ? &candidates->load_users : NULL;
     }
     case OP_UNZIP_EVEN:
     case OP_UNZIP_ODD:
     case OP_LOAD_FIELDS3:
         return &candidates->deals;
+    case OP_STORE:
+        return is_plain_access(node, OP_STORE) ||
+                       refuse_ordered(function, node, OP_STORE, operand_node(function, node, 0)->op)
+                   ? &candidates->stores
+                   : NULL;
     default:
-        return is_plain_access(node, OP_STORE) ? &candidates->stores : NULL;
+        return NULL;
     }
 }
 

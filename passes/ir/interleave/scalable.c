@@ -41,7 +41,7 @@ static bool is_whole_group(const Interleaver *interleaver, const Group *group)
 {
     return type_lanes(node_at(interleaver->function, group->access)->memory.type) ==
                group->factor * type_lanes(group->field_type) &&
-           group_is_covered(interleaver, group);
+           (group_is_covered(interleaver, group) || refuse_uncovered(interleaver, group));
 }
 
 /* Whether the nodes that end at `last` are an address and an access for each third of a temporary
@@ -201,7 +201,7 @@ bool combine_scalable_store(const Interleaver *interleaver, ValueRef store)
     while (pieces.factor < GREATEST_FACTOR && halve_pieces(function, &pieces)) {
         Group group = pieces;
         if (undo_zips(function, group.fields, group.factor) &&
-            group_is_covered(interleaver, &group)) {
+            (group_is_covered(interleaver, &group) || refuse_uncovered(interleaver, &group))) {
             group_store(interleaver, &group);
             return true;
         }

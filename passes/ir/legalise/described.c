@@ -1,6 +1,9 @@
 /* Applies the description's `expand` and `library` declarations. */
 #include "passes/ir/legalise/legaliser.h"
 
+#include "runtime/ir/explanation.h"
+#include "runtime/target/wording.h"
+
 enum { ROUTINE_OPERAND_LIMIT = 4, ROUTINE_RESULT_LIMIT = UINT8_MAX };
 
 bool has_routine(const Legaliser *legaliser, Operation operation)
@@ -70,6 +73,8 @@ static void call_routine(Legaliser *legaliser, const LibraryRoutine *routine)
         arguments[i] = routine_argument(legaliser, i);
     ValueRef result = build_call_by_name(builder, routine->name, legaliser->address_type,
                                          routine_result_type(legaliser, routine), arguments, count);
+    explain_change(function, "legalize", builder->location, "%s is a call to %s",
+                   opcode_info[legaliser->node->op].name, routine->name);
     Call *call = node_at(function, result)->call;
     call->tail = TAIL_ALLOWED;
     if (routine->convention)
@@ -115,4 +120,33 @@ bool apply_description(Legaliser *legaliser)
     if (is_routine)
         call_routine(legaliser, &routine);
     return is_routine;
+}
+
+static bool is_operation_alone(const PatternStep *root, uint32_t count, Operation operation)
+{
+    return root->op == operation.op && root->type == operation.type && root->arity &&
+           count == root->arity + 1U && root->detail_type == operation.detail_type &&
+           root[1].type == operation.operand_type && root[count - 1].kind != PATTERN_CONSTANT &&
+           root[count - 1].kind != PATTERN_IMMEDIATE;
+}
+
+void explain_disabled_rule(const Legaliser *legaliser)
+{
+    const Subtarget *subtarget = legaliser->subtarget;
+    const TargetTables *tables = subtarget->tables;
+    EACH_RECORD(RuleInfo, rule, tables->rules, ALL_ROWS(tables->rules)) {
+        if (rule->nonterminal || subtarget_enables(subtarget, rule->predicate) ||
+            !is_operation_alone(&tables->pattern_steps.items[rule->pattern.first],
+                                rule->pattern.count, legaliser->operation))
+            continue;
+        Text text = {.arena = legaliser->scratch};
+        put_operation(&text, legaliser->operation);
+        text_format(&text, " is rewritten\n    missed %s ", rule->origin);
+        put_rule_result(&text, tables, rule);
+        text_put(&text, ": a feature is off: it needs ");
+        put_unmet_features(&text, subtarget, rule->predicate);
+        explain_change(legaliser->function, "legalize", legaliser->node->location, "%s",
+                       text_string(&text).bytes);
+        return;
+    }
 }

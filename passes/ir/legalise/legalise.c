@@ -197,6 +197,8 @@ static bool visit_operation(Legaliser *legaliser)
         return visit_vector_node(legaliser);
     if (is_covered_as_it_stands(legaliser))
         return materialise_constants(legaliser);
+    if (legaliser->function->explanation)
+        explain_disabled_rule(legaliser);
     rewrite_operation(legaliser);
     return true;
 }

@@ -93,6 +93,9 @@ ValueRef materialise_constant(Legaliser *legaliser, ValueRef constant);
 /* For a root that is otherwise legal. Yields whether it changed anything. */
 bool materialise_constants(Legaliser *legaliser);
 
+/* described.c: for -explain, names a rule that would cover the root but for a feature. */
+void explain_disabled_rule(const Legaliser *legaliser);
+
 /* words.c. An extension is named by its opcode: ZEXT, SEXT or ANYEXT. */
 TypeRef word_type_of(const Legaliser *legaliser, TypeRef type);
 uint32_t word_count_of(const Legaliser *legaliser, TypeRef type);

@@ -162,6 +162,8 @@ bool visit_vector_node(Legaliser *legaliser)
     }
     if (touches_tuple(legaliser, legaliser->value) || is_legal_node(legaliser))
         return materialise_constants(legaliser);
+    if (function->explanation)
+        explain_disabled_rule(legaliser);
     if (!expand_whole(legaliser))
         (rewrites[node->op] ? rewrites[node->op] : rewrite_by_shape)(legaliser);
     return true;

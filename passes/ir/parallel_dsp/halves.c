@@ -89,15 +89,19 @@ static uint64_t alignment_of(const Halves *halves, Half low)
                : stated;
 }
 
-bool halves_make_word(const Halves *halves, Half low, Half high)
+Hindrance halves_hindrance(const Halves *halves, Half low, Half high)
 {
     if (low.source != high.source || (uint64_t)high.offset - (uint64_t)low.offset != HALF_BYTES ||
         !low.load != !high.load)
-        return false;
-    return !low.load ||
-           (target_allows_access(halves->subtarget, TYPE_I32, alignment_of(halves, low)) &&
-            (reaches(halves->function, low.load, high.load, low) ||
-             reaches(halves->function, high.load, low.load, low)));
+        return HINDRANCE_APART;
+    if (!low.load)
+        return HINDRANCE_NONE;
+    if (!target_allows_access(halves->subtarget, TYPE_I32, alignment_of(halves, low)))
+        return HINDRANCE_MISALIGNED;
+    return reaches(halves->function, low.load, high.load, low) ||
+                   reaches(halves->function, high.load, low.load, low)
+               ? HINDRANCE_NONE
+               : HINDRANCE_IN_THE_WAY;
 }
 
 static void note_merge(Halves *halves, Merge merge)

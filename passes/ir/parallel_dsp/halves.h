@@ -32,7 +32,15 @@ typedef struct Halves {
 /* Whether the value is a sign-extended halfword. */
 bool half_of(Function *function, ValueRef value, Half *half);
 
-bool halves_make_word(const Halves *halves, Half low, Half high);
+/* From the furthest from making a word to the nearest. */
+typedef enum Hindrance {
+    HINDRANCE_APART,
+    HINDRANCE_MISALIGNED,
+    HINDRANCE_IN_THE_WAY,
+    HINDRANCE_NONE
+} Hindrance;
+
+Hindrance halves_hindrance(const Halves *halves, Half low, Half high);
 ValueRef halves_word(Halves *halves, Half low, Half high);
 
 /* Last of all: the other users of each merged load take their half from the word. */

@@ -4,7 +4,11 @@
 
 #include "passes/ir/dead_code.h"
 #include "passes/ir/parallel_dsp/halves.h"
+#include "runtime/ir/explanation.h"
 #include "runtime/ir/module.h"
+#include "runtime/support/bits.h"
+
+#define PASS_NAME "parallel-dsp"
 
 enum { TERM_MOST = 64, WORD_WIDTH = 32 };
 
@@ -15,8 +19,9 @@ typedef struct Addend {
     Half factors[2];
     Opcode fused; /* what it has become, on `words`; or OP_NONE */
     ValueRef words[2];
-    bool is_exchanged; /* the halves of the second word change places */
-    bool is_taken;     /* by an earlier addend */
+    bool is_exchanged;   /* the halves of the second word change places */
+    bool is_taken;       /* by an earlier addend */
+    Hindrance hindrance; /* in its most promising pairing */
 } Addend;
 
 typedef struct Sum {
@@ -96,9 +101,14 @@ static bool try_factors(Sum *sum, Addend *first, Addend *second, uint32_t own, u
     bool is_exchanged = left.offset > right.offset;
     Half rest[] = {is_exchanged ? right : left, is_exchanged ? left : right};
     Opcode op = dual_operation(sum, first->is_negated != second->is_negated);
-    if (!halves_make_word(sum->halves, low, high) ||
-        !halves_make_word(sum->halves, rest[0], rest[1]) ||
-        (sum->is_in_words && first->is_negated) || !covers(sum, op))
+    Hindrance hindrance = halves_hindrance(sum->halves, low, high);
+    if (hindrance == HINDRANCE_APART)
+        return false;
+    Hindrance of_rest = halves_hindrance(sum->halves, rest[0], rest[1]);
+    hindrance = MINIMUM(hindrance, of_rest);
+    first->hindrance = MAXIMUM(first->hindrance, hindrance);
+    second->hindrance = MAXIMUM(second->hindrance, hindrance);
+    if (hindrance != HINDRANCE_NONE || (sum->is_in_words && first->is_negated) || !covers(sum, op))
         return false;
     first->fused = op;
     first->is_exchanged = is_exchanged;
@@ -231,6 +241,30 @@ static ValueRef rebuild(Sum *sum)
     return total;
 }
 
+static void explain_addend(const Sum *sum, const Addend *addend)
+{
+    static const char *const reasons[] = {
+        [HINDRANCE_APART] = "no other product in the sum has the neighbouring halfwords",
+        [HINDRANCE_MISALIGNED] = "the target cannot load two of these halfwords at their alignment",
+        [HINDRANCE_IN_THE_WAY] = "a store, a call or a branch may lie between the halfwords' loads",
+        [HINDRANCE_NONE] = "no dual multiply is left for it with this width and these signs"};
+    const Function *function = sum->function;
+    const Node *product = product_in(function, addend->value);
+    if (!product || addend->is_taken)
+        return;
+    bool is_dual = addend->fused && addend->fused != OP_SMUL_LONG &&
+                   addend->fused != OP_SMUL_ADD_WIDE && addend->fused != OP_UMUL_ADD_WIDE;
+    if (!is_dual)
+        explain_refusal(
+            function, PASS_NAME, product->location, "%s",
+            addend->is_product
+                ? reasons[addend->hindrance]
+                : "the factors are not both signed halfwords, from a word or a plain load");
+    if (addend->fused)
+        explain_change(function, PASS_NAME, product->location, "made %s",
+                       opcode_info[addend->fused].name);
+}
+
 static bool rewrite_sum(Sum *sum, ValueRef root)
 {
     Function *function = sum->function;
@@ -247,6 +281,8 @@ static bool rewrite_sum(Sum *sum, ValueRef root)
     bool has_changed = pair_products(sum);
     for (uint32_t i = 0; sum->type == TYPE_I64 && i < sum->count; i++)
         has_changed |= fuse_long_product(sum, &sum->addends[i]);
+    for (uint32_t i = 0; function->explanation && i < sum->count; i++)
+        explain_addend(sum, &sum->addends[i]);
     if (has_changed) {
         sum->builder = builder_before(function, root);
         node_replace(function, root, rebuild(sum));
@@ -288,13 +324,25 @@ static bool narrow_word_by_half(Sum *sum, ValueRef value)
     return false;
 }
 
-static bool has_product(const Function *function, BlockRef block)
+static const Node *first_product(const Function *function, BlockRef block)
 {
     EACH_NODE(value, function, block) {
         if (node_at(function, value)->op == OP_MUL)
-            return true;
+            return node_at(function, value);
     }
-    return false;
+    return NULL;
+}
+
+static void explain_lack_of_rules(const Function *function)
+{
+    EACH_BLOCK(block, function) {
+        const Node *product = first_product(function, block);
+        if (product) {
+            explain_refusal(function, PASS_NAME, product->location,
+                            "no enabled rule covers dual_add or smul_add_wide on i32");
+            return;
+        }
+    }
 }
 
 void form_parallel_dsp(Function *function, Subtarget *subtarget, Arena *scratch)
@@ -305,15 +353,18 @@ void form_parallel_dsp(Function *function, Subtarget *subtarget, Arena *scratch)
     sum->function = function;
     if (!target_covers(subtarget, (Operation){OP_DUAL_ADD, TYPE_I32, .operand_type = TYPE_I32}) &&
         !target_covers(subtarget,
-                       (Operation){OP_SMUL_ADD_WIDE, TYPE_I32, .operand_type = TYPE_I32}))
+                       (Operation){OP_SMUL_ADD_WIDE, TYPE_I32, .operand_type = TYPE_I32})) {
+        if (function->explanation)
+            explain_lack_of_rules(function);
         return;
+    }
     bool narrows_products =
         !target_holds(subtarget, TYPE_I64) &&
         target_covers(subtarget, (Operation){OP_SMUL_HIGH, TYPE_I32, .operand_type = TYPE_I32});
     bool has_changed = false;
     ARRAY(bool) absorbed = {0};
     EACH_BLOCK(block, function) {
-        if (!has_product(function, block))
+        if (!first_product(function, block))
             continue;
         while (absorbed.count < function->node_count)
             ARRAY_PUSH(scratch, &absorbed, false);

@@ -37,8 +37,7 @@ static bool is_placed(Opcode op)
     return op == OP_CALL || op == OP_TAIL_CALL || op == OP_RETURN || op == OP_INLINE_ASM;
 }
 
-/* Operands from this one on are taken in registers, and not through a pattern. */
-static uint32_t first_plain_operand(const Node *node)
+uint32_t first_plain_operand(const Node *node)
 {
     if (node->op == OP_CALL || node->op == OP_TAIL_CALL)
         return 1;
@@ -301,6 +300,8 @@ static void select_block(Selector *selector, BlockRef block)
         selector->blocks[block].exit_start = reducer->out->count;
         reducer->location = node->location ? node->location : reducer->location;
         select_node(selector, value, node);
+        if (function->explanation)
+            explain_selected(selector, value, selector->blocks[block].exit_start);
     }
     insert_instructions(selector, block, 0, &selector->instructions);
 }

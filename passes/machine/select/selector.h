@@ -22,10 +22,17 @@ typedef struct Selector {
     ARRAY(Home) results;
     SelectedBlock *blocks;
     Map invariants; /* by block and value: 1 + an index into `results` */
+    struct Explainer *explainer;
 } Selector;
 
 _Noreturn void fail_to_select(const Selector *selector, const Node *node);
 ClassRef class_for_value(const Selector *selector, const Node *node);
+
+/* Operands from this one on are taken in registers, and not through a pattern. */
+uint32_t first_plain_operand(const Node *node);
+
+/* explain.c: for a node that has just become the block's instructions from that one on. */
+void explain_selected(Selector *selector, ValueRef value, uint32_t first_instruction);
 
 /* invariants.c */
 Home selector_home_of(Reducer *reducer, ValueRef value);
