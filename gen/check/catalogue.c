@@ -96,12 +96,11 @@ static const Probe essentials[] = {
                        "  %c = icmp ne $T %next, %n\n  br i1 %c, label %loop, label %end\n"
                        "end:\n  ret void\n"),
               "instruction \"branch {c: R[i1]}, {target: label}\" { branch(c, target) }"),
-    ESSENTIAL("a true or false constant", FUNCTION("i1", "", "  ret i1 true\n"),
-              "instruction \"set {d: R[i1]}, {n: imm[i1]}\" { d = n }"),
     ESSENTIAL(
         "logic on truth values",
         FUNCTION("i1", "$T %x, $T %y, i1 %a, i1 %b",
                  "  %c = icmp uge $T %x, %y\n  %r = select i1 %c, i1 %a, i1 %b\n  ret i1 %r\n"),
+        "instruction \"set {d: R[i1]}, {n: imm[i1]}\" { d = n }\n"
         "for op in [and, or, xor] {\n"
         "    instruction \"{op} {d: R[i1]}, {a: R[i1]}, {b: R[i1]}\" { d = op(a, b) }\n}"),
     ESSENTIAL("a switch",

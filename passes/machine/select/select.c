@@ -20,7 +20,11 @@ void fail_to_select(const Selector *selector, const Node *node)
     diagnostics_fail(
         selector->arena->diagnostics, node->location ? node->location : selector->reducer.location,
         "the target '%s' has no rule for %s%s%s", selector->machine->tables->name,
-        *info->name ? info->name : info->enumerator, type ? " of " : "",
+        *info->name               ? info->name
+        : node->op == OP_CONSTANT ? "a constant"
+        : node->op == OP_SYMBOL   ? "a symbol"
+                                  : info->enumerator,
+        type ? " of " : "",
         type && !type_is_aggregate(type) ? type_short_name(selector->arena, type) : "");
 }
 
