@@ -36,11 +36,8 @@ typedef struct Format {
 } Format;
 
 static const Format formats[] = {
-    {"c", write_c},
-    {"xml", xml_write},
-    {"header", write_header},
-    {"tests", NULL},
-    {"html", write_html},
+    {"c", write_c},  {"xml", xml_write},   {"header", write_header},
+    {"tests", NULL}, {"html", write_html},
 };
 
 enum { FORMAT_NAMES_SIZE = 80 };
@@ -128,11 +125,10 @@ static void generate(Command *command, void *argument)
     Text text = {.arena = &command->arena};
     if (arguments->baseline_path)
         compare(command, arguments, &text);
-    else if (format->write)
     else if (arguments->checks)
         command->status =
             check_description(&text, &arguments->description) ? STATUS_SUCCESS : STATUS_BAD_INPUT;
-    else
+    else if (format->write)
         format->write(&text, &arguments->description);
     else
         emit_tests(command, &text, &arguments->description, &arguments->tests);

@@ -30,6 +30,8 @@
         .name = probe_name, .domain = probe_domain, .text = probe_text \
     }
 
+enum { ON_BYTES = ON_INTEGERS | ONLY_SCALARS | ONLY_WHOLE_BYTES };
+
 static const Probe essentials[] = {
     ESSENTIAL("returning", FUNCTION("void", "", "  ret void\n"),
               "instruction \"return\" { return() }"),
@@ -124,6 +126,10 @@ static const Probe essentials[] = {
     ROW("variable-sized stack objects", ON_INTEGERS | OPTIONAL,
         CALLEE FUNCTION("void", "$T %n",
                         "  %p = alloca i8, $T %n\n  call void @g(ptr %p)\n  ret void\n")),
+    ROW("thread-local variables", ON_INTEGERS | OPTIONAL,
+        "@v = external thread_local global i8\n" COMPUTE(
+            "ptr", "", "call ptr @llvm.threadlocal.address(ptr @v)")),
+    ROW("fences", ON_INTEGERS, PERFORM("", "fence seq_cst")),
     ROW("variadic functions", ON_INTEGERS | OPTIONAL,
         FUNCTION("$T", "ptr %list, ...",
                  "  call void @llvm.va_start(ptr %list)\n  %r = va_arg ptr %list, $T\n"
@@ -148,6 +154,15 @@ static const Probe movements[] = {
     ROW("bitcast to integers", ON_FLOATS, COMPUTE("$I", "$T %a", "bitcast $T %a to $I")),
     ROW("bitcast from integers", ON_FLOATS, COMPUTE("$T", "$I %a", "bitcast $I %a to $T")),
     ROW("is_fpclass", ON_FLOATS, TO_MASK("$T %a", "call $M @llvm.is.fpclass($T %a, i32 264)")),
+    ROW("atomic load", ON_BYTES,
+        COMPUTE("$T", "ptr %p", "load atomic $T, ptr %p seq_cst, align 16")),
+    ROW("atomic store", ON_BYTES,
+        PERFORM("$T %a, ptr %p", "store atomic $T %a, ptr %p seq_cst, align 16")),
+    ROW("atomic add", ON_BYTES,
+        COMPUTE("$T", "$T %a, ptr %p", "atomicrmw add ptr %p, $T %a seq_cst")),
+    ROW("compare and swap", ON_BYTES,
+        COMPUTE("{$T, i1}", "$T %a, $T %b, ptr %p",
+                "cmpxchg ptr %p, $T %a, $T %b seq_cst seq_cst")),
     ROW("sdiv by a constant", ON_INTEGERS, COMPUTE("$T", "$T %a", "sdiv $T %a, $C")),
     ROW("udiv by a constant", ON_INTEGERS, COMPUTE("$T", "$T %a", "udiv $T %a, $C")),
 };

@@ -78,6 +78,7 @@ bool probe_applies(const Probe *probe, TypeRef type)
     barred |= type_is_scalable(type) ? ONLY_FIXED : ONLY_SCALABLE;
     barred |= type_width(probe->other) > type_width(type) ? 0 : ONLY_WIDENING;
     barred |= type_width(probe->other) < type_width(type) ? 0 : ONLY_NARROWING;
+    barred |= type_width(type) % type_width(TYPE_I8) ? ONLY_WHOLE_BYTES : 0;
     barred |= type_width(type) % type_width(TYPE_I16) ? ONLY_WHOLE_HALFWORDS : 0;
     return probe->domain & domain_of(type) && !(probe->domain & barred) &&
            (!type_is_vector(type) || is_usual_lane(probe->other));

@@ -16,11 +16,12 @@ typedef enum Domain {
     ONLY_SCALABLE = 1 << 6,
     ONLY_WIDENING = 1 << 7, /* to `other` */
     ONLY_NARROWING = 1 << 8,
-    ONLY_WHOLE_HALFWORDS = 1 << 9,
+    ONLY_WHOLE_BYTES = 1 << 9,
+    ONLY_WHOLE_HALFWORDS = 1 << 10,
     /* A target need not have it at all; or not on scalable vectors, which have no lanes to call a
      * routine on. */
-    OPTIONAL = 1 << 10,
-    OPTIONAL_IF_SCALABLE = 1 << 11,
+    OPTIONAL = 1 << 11,
+    OPTIONAL_IF_SCALABLE = 1 << 12,
 } Domain;
 
 /* In `text`, $T is the type, $L its lane and $U the `other` type. $M, $I, $X and $P have its shape,
