@@ -66,8 +66,7 @@ typedef struct Description {
     ARRAY(Meaning) meanings;   /* parallel to the rows of `instructions` */
     ARRAY(const char *) files; /* every one that was read */
     StatementArray declarations;
-    Map stated_origins;                  /* by the location of an XML element: a Name */
-    ARRAY(Location) expansion_locations; /* of the rows of `expansions`, from row 1 */
+    Map stated_origins; /* by the location of an XML element: a Name */
 } Description;
 
 typedef struct IncludePath {

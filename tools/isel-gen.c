@@ -113,6 +113,9 @@ static void generate(Command *command, void *argument)
     const Format *format = find_format(command, arguments->format);
     if (arguments->baseline_path && (format != formats || arguments->dependencies))
         command_fail_usage(command, "-diff writes a report, and goes with neither -emit nor -MF");
+    if (arguments->checks &&
+        (format != formats || arguments->baseline_path || arguments->proof_effort))
+        command_fail_usage(command, "-check writes a report, and goes with no other output");
     if (arguments->proof_effort &&
         (format != formats || arguments->dependencies || arguments->baseline_path))
         command_fail_usage(command, "-prove writes a report, and goes with no other output");

@@ -98,7 +98,7 @@ static bool warn_of_cycle(Description *description, const TargetTables *tables,
     put_path(&path, &search, last - 1);
     put_operation(&path, operation_expanded(&tables->expansions.items[row]));
     diagnostics_report(scratch->diagnostics, SEVERITY_WARNING,
-                       description->expansion_locations.items[row - 1],
+                       description->expansions.items[row - 1].location,
                        "this expansion does not terminate%s%s: %s", processor ? " with " : "",
                        processor ? processor->flags : "", text_string(&path).bytes);
     return true;
@@ -125,7 +125,7 @@ void warn_of_endless_expansions(Description *description, const TargetTables *ta
 {
     Map reported = {0};
     for (uint32_t row = 1; row < tables->expansions.count; row++) {
-        Location location = description->expansion_locations.items[row - 1];
+        Location location = description->expansions.items[row - 1].location;
         if (!map_get(&reported, location) && warn_if_endless(description, tables, survey, row))
             map_set(&description->arena, &reported, location, 1);
     }
