@@ -29,10 +29,10 @@ typedef enum Domain {
  * shuffle's mask, $C a constant, and $( and $) enclose the operation that is being probed. */
 typedef struct Probe {
     const char *name;
-    unsigned domain;
     const char *text;
     const char *advice; /* for an essential one */
     const char *spelling;
+    unsigned domain;
     TypeRef other; /* a scalar */
 } Probe;
 
