@@ -210,7 +210,7 @@ static uint32_t goal_for_user(const Matcher *matcher, ValueRef value, uint32_t l
     const NodeFacts *facts = &matcher->facts.items[value];
     if (facts->loop_depth < loop_depth)
         return GOAL_FOLDED | GOAL_IN_LOOP;
-    bool is_own = node->block && node->use_count == 1 && !facts->is_pinned &&
+    bool is_own = facts->is_labelled && node->block && node->use_count == 1 && !facts->is_pinned &&
                   opcode_has(node->op, PROPERTY_PURE);
     return is_own ? 0 : GOAL_FOLDED;
 }
@@ -455,6 +455,22 @@ static bool needs_no_rule(const Function *function, const Node *node)
     }
 }
 
+/* A nonterminal that was sought on the way to a register could not itself come by way of one, so it
+ * may not be the best for a user. It is, if the register is made from it. */
+static void forget_provisional_labels(Matcher *matcher, ValueRef value, LabelRef in_register)
+{
+    Label *labels = matcher->labels.items;
+    LabelRef source = labels[in_register].rule &&
+                              matcher->tables->rules.items[labels[in_register].rule].variable_count
+                          ? matcher->bindings.items[labels[in_register].bound].label
+                          : NO_LABEL;
+    for (LabelRef label = matcher->facts.items[value].nonterminals; label > in_register;
+         label = labels[label].next) {
+        if (label != source)
+            labels[label].goal = UINT32_MAX;
+    }
+}
+
 LabelRef matcher_label(Matcher *matcher, ValueRef value)
 {
     if (matcher->facts.count < matcher->function->node_count)
@@ -469,6 +485,7 @@ LabelRef matcher_label(Matcher *matcher, ValueRef value)
     LabelRef label = matcher->labels.count;
     ARRAY_PUSH(matcher->arena, &matcher->labels, (Label){.weight = NEVER});
     search_rules(matcher, value, label);
+    forget_provisional_labels(matcher, value, label);
     return matcher->facts.items[value].in_register =
                matcher->labels.items[label].rule ? label : NO_LABEL;
 }
