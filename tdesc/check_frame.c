@@ -76,6 +76,8 @@ static void check_save_group(Checker *checker, const Statement *statement)
             check_transfer(checker, inner, &group, &group.pops);
         } else if (statement_is(inner, "pop_and_return")) {
             check_transfer(checker, inner, &group, &group.returns);
+        } else if (statement_is(inner, "unwind")) {
+            group.unwind = expect_text(checker, expect_one_argument(checker, inner));
         } else if (statement_is(inner, "consecutive")) {
             expect_arguments(checker, inner, 0, 0);
             group.is_consecutive = true;

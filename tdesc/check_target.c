@@ -20,6 +20,17 @@ static void add_texts(Checker *checker, const Statement *statement, SettingInfo 
     }
 }
 
+static void take_numbered_registers(Checker *checker, const Statement *statement,
+                                    SettingInfo *setting)
+{
+    expect_arguments(checker, statement, 2, UINT32_MAX);
+    setting->number = expect_number(checker, statement->arguments.items[0], 0, UINT16_MAX);
+    Statement rest = *statement;
+    rest.arguments.items++;
+    rest.arguments.count--;
+    setting->list = expect_declared_list(checker, NAMES_OF_REGISTERS, &rest);
+}
+
 static void add_setting(Checker *checker, const Statement *statement, SettingKey key)
 {
     SettingInfo setting = {.key = (uint16_t)key, .predicate = check_predicate(checker, statement)};
@@ -48,6 +59,9 @@ static void add_setting(Checker *checker, const Statement *statement, SettingKey
         return;
     case SETTING_KIND_REGISTERS:
         setting.list = expect_declared_list(checker, NAMES_OF_REGISTERS, statement);
+        break;
+    case SETTING_KIND_NUMBERED:
+        take_numbered_registers(checker, statement, &setting);
         break;
     case SETTING_KIND_TYPES:
         setting.list = expect_type_list(checker, statement);

@@ -77,6 +77,7 @@ static _Noreturn void fail_without_target(const Targeting *targeting)
 static void put_option_features(const Targeting *targeting, Text *features)
 {
     const Options *options = targeting->options;
+    text_put(features, module_string(targeting->module, targeting->module->flag_features));
     if (targeting->module->is_position_independent)
         text_put(features, ",+" FEATURE_PIC);
     if (option_is(options, OPTION_FLOAT_ABI, "hard"))

@@ -24,6 +24,8 @@ typedef enum AttributeFlag {
     ATTRIBUTE_SSP = 1 << 14,
     ATTRIBUTE_SSPSTRONG = 1 << 15,
     ATTRIBUTE_SSPREQ = 1 << 16,
+    ATTRIBUTE_NOUNWIND = 1 << 17,
+    ATTRIBUTE_UWTABLE = 1 << 18,
 } AttributeFlag;
 
 typedef struct StringAttribute {
@@ -126,6 +128,8 @@ typedef struct Symbol {
     BlockRef block;       /* of a label */
 } Symbol;
 
+typedef struct DebugInfo DebugInfo;
+
 /* Must not move once initialised. */
 struct Module {
     Arena arena;
@@ -138,8 +142,10 @@ struct Module {
     Function *constants; /* has no blocks: it holds the initialisers' nodes */
     Name source_filename;
     Name triple;
-    Name layout_text; /* as the module states it, if it does */
-    Name assembly;    /* module-level text */
+    Name layout_text;      /* as the module states it, if it does */
+    Name assembly;         /* module-level text */
+    Name flag_features;    /* ",+NAME=VALUE" for each module flag that is a number */
+    DebugInfo *debug_info; /* NULL if it has none */
     Location triple_location;
     Location layout_location;
     bool is_position_independent; /* the "PIC Level" flag, or what the options make of it */

@@ -99,6 +99,8 @@ const Spelling attribute_spellings[] = {
     {"optnone", ATTRIBUTE_OPTNONE},
     {"cold", ATTRIBUTE_COLD},
     {"naked", ATTRIBUTE_NAKED},
+    {"nounwind", ATTRIBUTE_NOUNWIND},
+    {"uwtable", ATTRIBUTE_UWTABLE},
     {"ssp", ATTRIBUTE_SSP},
     {"sspstrong", ATTRIBUTE_SSPSTRONG},
     {"sspreq", ATTRIBUTE_SSPREQ},

@@ -81,6 +81,7 @@ typedef struct MachineInstruction {
     uint8_t opcode;
     bool joins_packet : 1;  /* issues with the instruction before it */
     bool adds_constant : 1; /* all that it does is add `constant` to an address */
+    bool has_frame_note : 1;
     uint16_t instruction;
     uint16_t operand_count;
     uint16_t guard; /* 1 + the index of a guard that was added to a predicable instruction */
@@ -88,6 +89,7 @@ typedef struct MachineInstruction {
     union {
         const Placement *placement; /* of a call, return or inline assembly */
         ValueRef constant;          /* a CONSTANT, SYMBOL or SLOT, or a slot plus a constant */
+        const struct FrameNote *frame_note;
         ClassRef spilled_class;
         uint32_t loop; /* pairs the start of a hardware loop with the branch that ends it */
     };
@@ -140,6 +142,7 @@ typedef struct MachineFunction {
     ARRAY(Literal) literals;
     uint64_t *reserved_units; /* the subtarget's, and any that this frame needs */
     SlotAddress *slot_addresses;
+    const struct FrameNote *prologue; /* the first of its notes, if it needs any */
 } MachineFunction;
 
 static inline MachineBlock *machine_block(const MachineFunction *machine, BlockRef block)

@@ -106,6 +106,7 @@ typedef enum SettingKind {
     SETTING_KIND_TEXT,         /* `text` */
     SETTING_KIND_TEXTS,        /* a record for each, with its `text` */
     SETTING_KIND_REGISTERS,    /* `list` */
+    SETTING_KIND_NUMBERED,     /* `list` has registers, numbered from `number` */
     SETTING_KIND_TYPES,        /* `list` */
     SETTING_KIND_INSTRUCTIONS, /* `list`: every instruction of each name */
 } SettingKind;

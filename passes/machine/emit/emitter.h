@@ -41,6 +41,8 @@ typedef struct SymbolState {
 
 enum { DATA_DIRECTIVE_COUNT = 4 };
 
+typedef struct LineWriter LineWriter;
+
 struct Emitter {
     Module *module;
     Arena *arena;
@@ -56,6 +58,8 @@ struct Emitter {
     Section section;
     const Subtarget *declared; /* by the last CPU directives */
     uint32_t assembly_count;
+    uint32_t *dwarf_numbers; /* as in an UnwindWriter */
+    LineWriter *lines;       /* once a function has had any */
 };
 
 /* symbols.c */

@@ -1,5 +1,7 @@
 /* Writes a function: its instructions, packets, literals, inline assembly and jump tables. */
 #include "passes/machine/emit/emitter.h"
+#include "passes/machine/emit/lines.h"
+#include "passes/machine/emit/unwind.h"
 #include "passes/machine/predication.h"
 #include "runtime/machine/assembly.h"
 #include "runtime/machine/syntax.h"
@@ -17,7 +19,9 @@ typedef struct FunctionWriter {
     String packet_start; /* what opens and closes the first and last line of a packet */
     String packet_end;
     String packet_join;
-    bool *needs_label; /* by block */
+    bool *needs_label;    /* by block */
+    UnwindWriter *unwind; /* NULL if no directive goes between instructions */
+    LineWriter *lines;    /* likewise */
 } FunctionWriter;
 
 static void put_operand_symbol(void *emitter, Text *text, SymbolRef symbol)
@@ -177,10 +181,39 @@ static const MachineInstruction *put_guard_block(const FunctionWriter *writer,
     return next;
 }
 
+/* Yields the first instruction of which the unwinder has not been told. */
+static const MachineInstruction *put_frame_notes(const FunctionWriter *writer,
+                                                 const MachineBlock *block,
+                                                 const MachineInstruction *first,
+                                                 const MachineInstruction *end)
+{
+    const MachineFunction *machine = writer->machine;
+    if (writer->unwind && first < end &&
+        (first->has_frame_note || first + 1 < end || writer->unwind->is_in_epilogue))
+        unwind_after(writer->unwind, first, end,
+                     block == machine_block(machine, ARRAY_LAST(&machine->order)));
+    return end;
+}
+
+/* A packet has one source line. Backtraces show that of its call, if it has one. */
+static const MachineInstruction *packet_leader(const FunctionWriter *writer,
+                                               const MachineBlock *block,
+                                               const MachineInstruction *first)
+{
+    for (const MachineInstruction *next = first + 1;
+         next <= &ARRAY_LAST(&block->instructions) && next->joins_packet; next++) {
+        if (machine_effect(writer->machine, next) == OP_CALL)
+            return next;
+    }
+    return first;
+}
+
 static void put_instructions(const FunctionWriter *writer, const MachineBlock *block)
 {
     Text *out = writer->out;
     bool in_packet = false;
+    const MachineInstruction *unnoted =
+        block->instructions.count ? block->instructions.items : NULL;
     const MachineInstruction *unannounced =
         machine_has_guard_blocks(writer->machine) ? block->instructions.items : NULL;
     ARRAY_EACH(MachineInstruction, instruction, &block->instructions) {
@@ -188,6 +221,10 @@ static void put_instructions(const FunctionWriter *writer, const MachineBlock *b
         if (in_packet && !joins)
             text_append(out, writer->packet_end);
         in_packet = joins;
+        if (!joins)
+            unnoted = put_frame_notes(writer, block, unnoted, instruction);
+        if (!joins && writer->lines)
+            lines_before(writer->lines, packet_leader(writer, block, instruction));
         if (instruction == unannounced)
             unannounced = put_guard_block(writer, instruction,
                                           block->instructions.items + block->instructions.count);
@@ -213,6 +250,8 @@ static void put_instructions(const FunctionWriter *writer, const MachineBlock *b
     }
     if (in_packet)
         text_append(out, writer->packet_end);
+    if (unnoted)
+        put_frame_notes(writer, block, unnoted, &ARRAY_LAST(&block->instructions) + 1);
 }
 
 static void put_block(const FunctionWriter *writer, BlockRef ref)
@@ -295,9 +334,15 @@ void emit_function(Emitter *emitter, const MachineFunction *machine)
     find_labels(&writer);
 
     put_function_start(emitter, machine);
+    writer.lines = lines_start_function(emitter, machine);
+    UnwindWriter unwind = unwind_start_function(emitter, machine);
+    writer.unwind = unwind.numbers && machine->prologue ? &unwind : NULL;
     ARRAY_EACH(BlockRef, block, &machine->order)
         put_block(&writer, *block);
     put_removed_labels(&writer);
+    if (writer.lines)
+        lines_end_function(writer.lines);
+    unwind_end_function(&unwind);
     put_symbol_directive(emitter, ".size", symbol);
     text_put(emitter->out, ", .-");
     put_symbol(emitter, symbol);

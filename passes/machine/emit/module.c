@@ -1,6 +1,8 @@
 /* The start and end of an assembly file: directives, variables, aliases and declarations. */
 #include "passes/machine/emit/emitter.h"
+#include "passes/machine/emit/lines.h"
 #include "passes/machine/emit/relocation.h"
+#include "passes/machine/emit/unwind.h"
 #include "runtime/machine/syntax.h"
 #include "runtime/support/bits.h"
 
@@ -99,6 +101,7 @@ Emitter *emit_file_start(Module *module, const Subtarget *subtarget, EmitOptions
     }
     declare_subtarget(emitter, subtarget);
     put_directives(emitter, subtarget, SETTING_FILE_DIRECTIVE);
+    unwind_start_file(emitter);
     if (module->assembly) {
         text_append(out, name_string(&module->names, module->assembly));
         text_put_char(out, '\n');
@@ -271,6 +274,7 @@ void emit_file_end(Emitter *emitter)
         if (state->spelling.length && !state->is_defined)
             put_declaration(emitter, ref);
     }
+    lines_end_file(emitter);
     text_format(emitter->out, "\t.section\t\".note.GNU-stack\",\"\",%sprogbits\n",
                 emitter->type_prefix);
 }

@@ -1,12 +1,129 @@
 /* Writes the prologue that a plan describes, and its reverse before each return and tail call.
  * Nothing that the frame holds ever lies below the stack pointer. */
 #include "passes/machine/frame/plan.h"
+#include "runtime/machine/frame_note.h"
 
 typedef struct Writer {
     const Frame *frame;
     Expander *expander;
     InstructionArray out;
+
+    /* For an unwinder. */
+    bool takes_notes;
+    bool is_in_epilogue;
+    Size depth;
+    bool uses_frame_pointer;
+    FrameNote *last_note;
 } Writer;
+
+static bool touches(const MachineInstruction *instruction, const TargetTables *tables, Register reg,
+                    RegisterAccess access)
+{
+    EACH_OPERAND(operand, instruction) {
+        if (operand->kind == MACHINE_REGISTER && operand->access & access &&
+            registers_overlap(tables, operand->reg, reg))
+            return true;
+    }
+    return false;
+}
+
+static void attach_note(Writer *writer, MachineInstruction *instruction, FrameNote note)
+{
+    if (!writer->takes_notes)
+        return;
+    MachineFunction *machine = writer->frame->machine;
+    note.is_in_epilogue = writer->is_in_epilogue;
+    note.depth = writer->depth;
+    FrameNote *kept = arena_copy(machine->arena, &note, sizeof note);
+    instruction->has_frame_note = true;
+    instruction->frame_note = kept;
+    if (writer->last_note)
+        writer->last_note->next = kept;
+    else if (!writer->is_in_epilogue)
+        machine->prologue = kept;
+    writer->last_note = kept;
+}
+
+static FrameNote saved_at(const Register *registers, uint32_t count, int64_t size, int64_t depth)
+{
+    return (FrameNote){
+        .registers = registers, .count = count, .register_size = size, .offset.fixed = -depth};
+}
+
+/* Notes that the stack pointer has moved to `writer->depth`, or that the frame pointer is gone. */
+static void note_stack(Writer *writer, MachineInstruction *instruction, FrameNote note)
+{
+    const Frame *frame = writer->frame;
+    note.only_distance_changes = !writer->uses_frame_pointer && !frame->scalable_size;
+    for (uint32_t i = 0; writer->is_in_epilogue && i < note.count; i++)
+        writer->uses_frame_pointer &= note.registers[i] != frame->frame_pointer;
+    if (!writer->uses_frame_pointer) {
+        note.base = frame->stack_pointer;
+        note.distance = writer->depth;
+    }
+    attach_note(writer, instruction, note);
+}
+
+static void note_step(Writer *writer, int64_t depth, FrameNote note)
+{
+    writer->depth.fixed = depth;
+    note_stack(writer, &ARRAY_LAST(&writer->out), note);
+}
+
+static void note_frame_pointer(Writer *writer, FrameNote note)
+{
+    writer->uses_frame_pointer = true;
+    note.base = writer->frame->frame_pointer;
+    note.distance.fixed = writer->frame->pointer_depth;
+    attach_note(writer, &ARRAY_LAST(&writer->out), note);
+}
+
+/* For the store or load that starts at `first`. Of two instructions, either may be scheduled first.
+ */
+static void note_transfer(Writer *writer, uint32_t first, FrameNote note)
+{
+    const Frame *frame = writer->frame;
+    uint32_t parts = note.count == 2 && writer->out.count == first + 2 &&
+                             touches(&writer->out.items[first], frame->machine->tables,
+                                     note.registers[0], ACCESS_READ | ACCESS_WRITE)
+                         ? 2
+                         : 1;
+    note.count /= parts;
+    for (; parts; parts--, note.registers++, note.offset.fixed += note.register_size) {
+        MachineInstruction *instruction = &writer->out.items[writer->out.count - parts];
+        if (writer->is_in_epilogue && writer->uses_frame_pointer)
+            note_stack(writer, instruction, note);
+        else
+            attach_note(writer, instruction, note);
+    }
+}
+
+static FrameNote save_note(const Frame *frame, const Save *save)
+{
+    return saved_at(save->registers, save->count, class_size(frame, save->class_ref), save->depth);
+}
+
+static FrameNote scalable_note(const Frame *frame, const ScalableSave *save)
+{
+    FrameNote note = saved_at(&save->reg, 1, 0, frame->saved_depth);
+    note.offset.scalable = save->offset - frame->scalable_size;
+    return note;
+}
+
+static FrameNote list_note(const ListSave *list)
+{
+    FrameNote note =
+        saved_at(list->registers.items, list->registers.count, list->register_size, list->depth);
+    note.group = list->group;
+    return note;
+}
+
+static FrameNote record_note(const Frame *frame)
+{
+    const Register record[] = {frame->frame_pointer, frame->return_address};
+    return saved_at(arena_copy(frame->machine->arena, record, sizeof record),
+                    frame->return_address ? 2 : 1, frame->word_size, frame->pushed_depth);
+}
 
 static void append(Writer *writer, MachineInstruction instruction)
 {
@@ -53,6 +170,8 @@ static void move_stack(Writer *writer, int64_t from_depth, int64_t to_depth)
 {
     Register stack_pointer = writer->frame->stack_pointer;
     put_sum(writer, stack_pointer, stack_pointer, from_depth - to_depth);
+    if (from_depth != to_depth)
+        note_step(writer, to_depth, (FrameNote){0});
 }
 
 /* A mask might need a second scratch register; shifts never do. */
@@ -88,12 +207,14 @@ static void store_saves(Writer *writer)
     for (uint32_t i = plain_save_count(frame); i-- > 0;) {
         const Save *save = &frame->saves.items[i];
         SlotAddress address = save_address(frame, save);
+        uint32_t first = writer->out.count;
         if (save->count == 2)
             expand_store_pair(writer->expander, &writer->out, save->class_ref, save->registers,
                               address);
         else
             expand_store(writer->expander, &writer->out, save->class_ref, save->registers[0],
                          address);
+        note_transfer(writer, first, save_note(frame, save));
     }
 }
 
@@ -103,12 +224,14 @@ static void load_saves(Writer *writer)
     for (uint32_t i = 0; i < plain_save_count(frame); i++) {
         const Save *save = &frame->saves.items[i];
         SlotAddress address = save_address(frame, save);
+        uint32_t first = writer->out.count;
         if (save->count == 2)
             expand_load_pair(writer->expander, &writer->out, save->class_ref, save->registers,
                              address);
         else
             expand_load(writer->expander, &writer->out, save->class_ref, save->registers[0],
                         address);
+        note_transfer(writer, first, save_note(frame, save));
     }
 }
 
@@ -135,11 +258,17 @@ static SlotAddress scalable_address(const Frame *frame, int64_t offset)
 static void open_scalable_area(Writer *writer)
 {
     const Frame *frame = writer->frame;
+    if (!frame->scalable_size)
+        return;
     expand_address(writer->expander, &writer->out, frame->stack_pointer,
                    scalable_address(frame, -frame->scalable_size));
-    ARRAY_EACH(ScalableSave, save, &frame->scalable_saves)
+    writer->depth.scalable = frame->scalable_size;
+    note_step(writer, frame->saved_depth, (FrameNote){0});
+    ARRAY_EACH(ScalableSave, save, &frame->scalable_saves) {
         expand_store(writer->expander, &writer->out, save->class_ref, save->reg,
                      scalable_address(frame, save->offset));
+        attach_note(writer, &ARRAY_LAST(&writer->out), scalable_note(frame, save));
+    }
 }
 
 /* From anywhere in the body of the function, leaves the stack pointer at `saved_depth`. */
@@ -156,11 +285,15 @@ static void close_scalable_area(Writer *writer)
     } else {
         move_stack(writer, frame->depth, frame->saved_depth);
     }
-    ARRAY_EACH(ScalableSave, save, &frame->scalable_saves)
+    ARRAY_EACH(ScalableSave, save, &frame->scalable_saves) {
         expand_load(writer->expander, &writer->out, save->class_ref, save->reg,
                     scalable_address(frame, save->offset));
+        attach_note(writer, &ARRAY_LAST(&writer->out), scalable_note(frame, save));
+    }
     expand_address(writer->expander, &writer->out, frame->stack_pointer,
                    scalable_address(frame, frame->scalable_size));
+    writer->depth.scalable = 0;
+    note_step(writer, frame->saved_depth, (FrameNote){0});
 }
 
 /* This and the next yield the depth that they reach. */
@@ -169,10 +302,13 @@ static int64_t put_enter(Writer *writer)
     const Frame *frame = writer->frame;
     Range enter = frame_setting(frame, SETTING_ENTER)->list;
     int64_t depth = frame->scalable_size ? frame->saved_depth : frame->depth;
-    if (!try_instruction(writer, enter, (FrameOperands){.constant = depth - frame->pushed_depth})) {
+    bool is_whole =
+        try_instruction(writer, enter, (FrameOperands){.constant = depth - frame->pushed_depth});
+    if (!is_whole)
         put_instruction(writer, enter, (FrameOperands){.constant = 0}, "enter");
+    note_frame_pointer(writer, record_note(frame));
+    if (!is_whole)
         move_stack(writer, frame->pushed_depth, depth);
-    }
     store_saves(writer);
     return depth;
 }
@@ -180,28 +316,23 @@ static int64_t put_enter(Writer *writer)
 static int64_t put_pushes(Writer *writer)
 {
     const Frame *frame = writer->frame;
-    ARRAY_EACH(ListSave, list, &frame->lists)
+    ARRAY_EACH(ListSave, list, &frame->lists) {
         put_instruction(writer, list->group->pushes, list_operands(list, ACCESS_READ), "push");
-    if (frame->opener)
+        note_step(writer, list->depth, list_note(list));
+    }
+    if (frame->opener) {
         put_instruction(writer, frame->opener->pushes, opener_operands(frame, ACCESS_READ), "push");
-    else
+        note_step(writer, frame->saved_depth, save_note(frame, &ARRAY_LAST(&frame->saves)));
+    } else {
         move_stack(writer, frame->pushed_depth, frame->saved_depth);
+    }
     store_saves(writer);
-    if (frame->has_record)
+    if (frame->has_record) {
         put_sum(writer, frame->frame_pointer, frame->stack_pointer,
                 frame->saved_depth - frame->pointer_depth);
-    return frame->saved_depth;
-}
-
-static bool touches(const MachineInstruction *instruction, const TargetTables *tables, Register reg,
-                    RegisterAccess access)
-{
-    EACH_OPERAND(operand, instruction) {
-        if (operand->kind == MACHINE_REGISTER && operand->access & access &&
-            registers_overlap(tables, operand->reg, reg))
-            return true;
+        note_frame_pointer(writer, (FrameNote){0});
     }
-    return false;
+    return frame->saved_depth;
 }
 
 /* For code that runs while the `access`ed operands of `holder` hold arguments. */
@@ -222,7 +353,11 @@ static void check_scratch(const Writer *writer, uint32_t first, const MachineIns
 static void insert_prologue(const Frame *frame, Expander *expander)
 {
     MachineFunction *machine = frame->machine;
-    Writer writer = {.frame = frame, .expander = expander};
+    Writer writer = {.frame = frame,
+                     .expander = expander,
+                     .takes_notes = machine->source->module->debug_info ||
+                                    function_may_be_unwound(frame->symbol),
+                     .depth.fixed = frame->entry_depth};
     move_stack(&writer, frame->entry_depth, frame->home_depth);
     int64_t depth = frame->enters ? put_enter(&writer) : put_pushes(&writer);
     open_scalable_area(&writer);
@@ -295,16 +430,19 @@ static bool put_leave(Writer *writer, const MachineInstruction *exit)
     if (try_return(writer, leave, (FrameOperands){0}, exit))
         return true;
     put_instruction(writer, leave, (FrameOperands){0}, "leave");
+    note_step(writer, writer->frame->home_depth, record_note(writer->frame));
     return false;
 }
 
 static bool put_pops(Writer *writer, const MachineInstruction *exit)
 {
     const Frame *frame = writer->frame;
-    if (frame->opener)
+    if (frame->opener) {
         put_instruction(writer, frame->opener->pops, opener_operands(frame, ACCESS_WRITE), "pop");
-    else
+        note_step(writer, frame->pushed_depth, save_note(frame, &ARRAY_LAST(&frame->saves)));
+    } else {
         move_stack(writer, frame->saved_depth, frame->pushed_depth);
+    }
     for (uint32_t i = frame->lists.count; i-- > 0;) {
         const ListSave *list = &frame->lists.items[i];
         FrameOperands rest = list_operands(list, ACCESS_WRITE);
@@ -313,6 +451,8 @@ static bool put_pops(Writer *writer, const MachineInstruction *exit)
             try_return(writer, list->group->returns, rest, exit))
             return true;
         put_instruction(writer, list->group->pops, list_operands(list, ACCESS_WRITE), "pop");
+        note_step(writer, list->depth - list->register_size * list->registers.count,
+                  list_note(list));
     }
     return false;
 }
@@ -322,7 +462,15 @@ static void insert_epilogue(const Frame *frame, Expander *expander, MachineBlock
 {
     const MachineFunction *machine = frame->machine;
     MachineInstruction exit = ARRAY_POP(&block->instructions);
-    Writer writer = {.frame = frame, .expander = expander, .out = block->instructions};
+    /* Exceptions pass only through calls; a table that was asked for serves every instruction. */
+    Writer writer = {.frame = frame,
+                     .expander = expander,
+                     .out = block->instructions,
+                     .takes_notes = machine->source->module->debug_info ||
+                                    frame->symbol->signature.function.flags & ATTRIBUTE_UWTABLE,
+                     .is_in_epilogue = true,
+                     .depth = {.fixed = frame->saved_depth, .scalable = frame->scalable_size},
+                     .uses_frame_pointer = frame->has_record || frame->enters};
     if (frame->scalable_size)
         close_scalable_area(&writer);
     else if (!frame->enters && (frame->is_dynamic || frame_realigns(frame)))
@@ -341,6 +489,8 @@ static void insert_epilogue(const Frame *frame, Expander *expander, MachineBlock
         move_stack(&writer, frame->home_depth, frame->entry_depth);
         append(&writer, exit);
     }
+    for (uint32_t i = block->instructions.count; i < writer.out.count; i++)
+        writer.out.items[i].location = exit.location;
     block->instructions = writer.out;
 }
 

@@ -67,7 +67,7 @@ static bool may_realign(const Frame *frame)
         if (spill_needs_realignment(frame, class_ref))
             return true;
     }
-    return frame->symbol->signature.function.stack_alignment > frame->stack_alignment;
+    return frame->symbol->signature.function.stack_alignment;
 }
 
 static void reserve(const Frame *frame, Register reg, const char *keyword)

@@ -112,7 +112,10 @@ static RegisterArray registers_to_save(const Frame *frame)
         Register reg = list_item(tables, preserved, i);
         bool is_listed =
             reg == frame->return_address || (frame->has_record && reg == frame->frame_pointer);
-        if (!is_listed && reg != frame->stack_pointer &&
+        /* What the program puts in a register that it has reserved is meant to stay there. */
+        bool is_global = reg != frame->frame_pointer && reg != frame->base_pointer &&
+                         units_cover_register(tables, machine->subtarget->reserved_units, reg);
+        if (!is_listed && !is_global && reg != frame->stack_pointer &&
             units_touch_register(tables, frame->written_units, reg))
             ARRAY_PUSH(machine->arena, &registers, reg);
     }
@@ -172,12 +175,12 @@ static void plan_list(Frame *frame, const SaveGroup *group, RegisterArray *unsav
     if (is_one_short && !group->is_consecutive && (!has_locals || count == 1))
         pad_list(frame, registers, is_listed);
 
-    ListSave list = {.group = group};
+    ListSave list = {.group = group, .register_size = size};
     for (uint32_t i = 0; i < registers.count; i++) {
         if (is_listed[i] || (group->is_consecutive && first < i && i < last))
             ARRAY_PUSH(machine->arena, &list.registers, list_item(machine->tables, registers, i));
     }
-    frame->pushed_depth += size * list.registers.count;
+    list.depth = frame->pushed_depth += size * list.registers.count;
     for (uint32_t i = 0; i < list.registers.count; i++) {
         if (list.registers.items[i] == frame->frame_pointer)
             frame->pointer_depth = frame->pushed_depth - size * i - record_offset(frame);

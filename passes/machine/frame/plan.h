@@ -13,6 +13,8 @@ typedef ARRAY(Register) RegisterArray;
 typedef struct ListSave {
     const SaveGroup *group;
     RegisterArray registers;
+    int64_t register_size;
+    int64_t depth;
 } ListSave;
 
 /* One register, or two adjacent ones, stored by the target's ordinary rules. */
@@ -79,7 +81,9 @@ static inline const SettingInfo *frame_setting(const Frame *frame, SettingKey ke
 
 static inline bool frame_realigns(const Frame *frame)
 {
-    return frame->alignment > frame->stack_alignment;
+    /* `alignstack` says that the stack may arrive unaligned, as in an interrupt. */
+    return frame->alignment > frame->stack_alignment ||
+           frame->symbol->signature.function.stack_alignment;
 }
 
 int64_t class_size(const Frame *frame, ClassRef class_ref);

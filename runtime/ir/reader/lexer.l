@@ -173,6 +173,12 @@ c{QUOTED}{_}            YIELD(CONSTANT, literal, literal_string(reader, LITERAL_
                             RESUME_AT(metadata_skip_brackets(reader, yytext + yyleng));
                         }
 
+uwtable{_}              {
+                            if (yyg->yy_hold_char == '(')
+                                RESUME_AT(metadata_skip_brackets(reader, UNCUT(yyleng)));
+                            YIELD(ATTRIBUTE, number, ATTRIBUTE_UWTABLE);
+                        }
+
  /* The commonest words; words.c has the rest. */
 i{DIGITS}{_}            YIELD(SCALAR, number, integer_type(reader, yytext));
 ptr{_}                  YIELD(SCALAR, number, TYPE_POINTER);

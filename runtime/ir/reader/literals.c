@@ -17,7 +17,7 @@ static int digit_value(char digit)
     return digit >= 'A' && digit <= 'F' ? digit - 'A' + 10 : -1;
 }
 
-static uint32_t unescape(const char *at, const char *end, char *bytes)
+uint32_t literal_unescape(const char *at, const char *end, char *bytes)
 {
     uint32_t length = 0;
     while (at < end) {
@@ -40,7 +40,7 @@ Literal literal_string(Reader *reader, LiteralKind kind, const char *opening_quo
     Literal literal = {.kind = kind, .length = (uint32_t)(end - start), .bytes = start};
     if (memchr(start, '\\', literal.length)) {
         char *bytes = arena_allocate(&reader->arena, literal.length);
-        literal.length = unescape(start, end, bytes);
+        literal.length = literal_unescape(start, end, bytes);
         literal.bytes = bytes;
     }
     if (kind != LITERAL_STRING && memchr(literal.bytes, 0, literal.length))

@@ -1,4 +1,4 @@
-/* Metadata is passed over, not parsed. Only where each numbered tuple starts is kept, and the few
+/* Metadata is passed over, not parsed. Only where each numbered node starts is kept, and the few
  * that matter (branch weights, hints, module flags, the names of registers) are read when the text
  * ends.
  */
@@ -84,8 +84,10 @@ const char *metadata_define(Reader *reader, const char *name, const char *after_
     const char *end = metadata_skip_value(reader, value);
     if (begins(name, "llvm.module.flags"))
         reader->module_flags = value;
-    else if (is_digit(*name) && end[-1] == '}')
-        map_set(&reader->arena, &reader->tuples_by_number, strtoull(name, NULL, 10),
+    else if (begins(name, "llvm.dbg.cu"))
+        reader->debug_units = value;
+    else if (is_digit(*name))
+        map_set(&reader->arena, &reader->metadata_by_number, strtoull(name, NULL, 10),
                 (uint32_t)(value - reader->source.text.bytes));
     return end;
 }
@@ -124,7 +126,7 @@ static const char *first_element(Reader *reader, const char *at)
     if (!at || *at != '!')
         return NULL;
     if (is_digit(at[1])) {
-        uint32_t offset = map_get(&reader->tuples_by_number, strtoull(at + 1, NULL, 10));
+        uint32_t offset = map_get(&reader->metadata_by_number, strtoull(at + 1, NULL, 10));
         if (!offset)
             return NULL;
         at = reader->source.text.bytes + offset;
@@ -218,11 +220,23 @@ static Name leading_string(Reader *reader, const char *metadata)
     return reader_intern(reader, literal_string(reader, LITERAL_STRING, string + 1));
 }
 
+static void note_flag_as_feature(Reader *reader, const char *key, Text *features)
+{
+    const char *value = next_element(reader, key);
+    if (!is_string(key, "!\"") || !is_string(value, "i"))
+        return;
+    String name = literal_text(literal_string(reader, LITERAL_STRING, key + 1));
+    if (!memchr(name.bytes, ',', name.length))
+        text_format(features, ",+%.*s=%u", STRING_ARGUMENTS(name), integer_of(value));
+}
+
 void read_module_flags(Reader *reader)
 {
+    Text features = {.arena = &reader->arena};
     for (const char *flag = first_element(reader, reader->module_flags); flag;
          flag = next_element(reader, flag)) {
         const char *key = next_element(reader, first_element(reader, flag));
+        note_flag_as_feature(reader, key, &features);
         if (is_string(key, "!\"PIC Level\""))
             reader->module->is_position_independent = integer_of(next_element(reader, key)) != 0;
         if (is_string(key, "!\"PIE Level\""))
@@ -232,6 +246,8 @@ void read_module_flags(Reader *reader)
              !is_string(next_element(reader, key), "!\"global\"")))
             reader->module->moves_stack_guard = true;
     }
+    reader->module->flag_features = name_intern(&reader->module->names, text_string(&features));
+    debug_info_keep(reader, first_element(reader, reader->debug_units));
 }
 
 void metadata_finish(Reader *reader)

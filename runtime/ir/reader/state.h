@@ -175,9 +175,10 @@ struct Reader {
     ARRAY(String) shared; /* arrays of attributes, so that equal ones are stored once */
     Map shared_index;
     ARRAY(Node *) unaligned;
-    Map tuples_by_number; /* metadata, as offsets into the source */
+    Map metadata_by_number; /* offsets into the source */
     ARRAY(MetadataUse) metadata_uses;
     const char *module_flags;
+    const char *debug_units;
     Text module_assembly;
 
     bool postpones_bodies;
@@ -229,6 +230,8 @@ void words_initialise(Reader *reader);
 Word words_find(Reader *reader, String spelling);
 
 /* literals.c */
+/* Yields the number of bytes. */
+uint32_t literal_unescape(const char *at, const char *end, char *bytes);
 Literal literal_string(Reader *reader, LiteralKind kind, const char *opening_quote);
 Literal literal_integer(String text);
 /* Fails unless it is a whole number up to `limit`; `what` names it. */
@@ -247,6 +250,9 @@ void metadata_attach_hints(Reader *reader, Literal metadata);
 ValueRef metadata_argument(Reader *reader, Literal metadata);
 void metadata_finish(Reader *reader);
 void read_module_flags(Reader *reader);
+
+/* debug_info.c: gives the module its `debug_info`, unless that unit asks for none. */
+void debug_info_keep(Reader *reader, const char *first_unit);
 
 /* types.c; lists are the top of `types`. */
 TypeRef read_named_type(Reader *reader, Literal name, Location location);

@@ -105,12 +105,12 @@ static const struct {
      "jumptable memory mustprogress nobuiltin nocallback nocapture nocf_check "
      "nocreateundeforpoison nodivergencesource noduplicate noext nofpclass nofree noimplicitfloat "
      "noinline nomerge nonlazybind nonnull noprofile norecurse noredzone nosanitize_bounds "
-     "nosanitize_coverage nosync nounwind null_pointer_is_valid optdebug optforfuzzing "
+     "nosanitize_coverage nosync null_pointer_is_valid optdebug optforfuzzing "
      "presplitcoroutine range readnone readonly sanitize_address sanitize_alloc_token "
      "sanitize_hwaddress sanitize_memory sanitize_numerical_stability "
      "sanitize_realtime sanitize_realtime_blocking sanitize_thread sanitize_type "
      "skipprofile speculatable strictfp syncscope "
-     "uwtable vscale_range willreturn writable writeonly ",
+     "vscale_range willreturn writable writeonly ",
      WORD_IGNORED, 0},
 };
 
