@@ -71,6 +71,8 @@ missing_for_tests() {
     done
     pkg-config --exists cmocka 2>/dev/null || echo libcmocka-dev
     have xmllint || echo libxml2-utils
+    have qemu-system-arm || echo qemu-system-arm
+    have_llvm_tool llvm-symbolizer || echo llvm-N
 }
 
 as_root() {

@@ -6,12 +6,19 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char *shipped_folder(Arena *arena)
+const char *programs_folder(Arena *arena)
 {
     char program[PATH_MAX];
     if (!realpath("/proc/self/exe", program))
+        return NULL;
+    return string_copy(arena, (String){program, (size_t)(strrchr(program, '/') - program)});
+}
+
+static const char *shipped_folder(Arena *arena)
+{
+    const char *program = programs_folder(arena);
+    if (!program)
         return ISEL_DATA_FOLDER;
-    *strrchr(program, '/') = '\0';
     const char *in_build = string_format(arena, "%s/descriptions", program);
     if (access(string_format(arena, "%s/prelude", in_build), F_OK) == 0)
         return in_build;

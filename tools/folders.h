@@ -8,4 +8,7 @@
 /* The user's folders, then the prelude and the shipped descriptions. */
 IncludePath include_path(Arena *arena, const WordArray *user_folders);
 
+/* Where the running program is; NULL if the system does not say. */
+const char *programs_folder(Arena *arena);
+
 #endif

@@ -185,6 +185,28 @@ static void compile_function(Pipeline *pipeline, const Symbol *symbol, Emitter *
         run_stage(pipeline, key, &job);
 }
 
+/* The file's own directives speak for all its code: they follow the functions if those agree. */
+static const Subtarget *file_subtarget(Pipeline *pipeline)
+{
+    const Subtarget *own = targeting_for_module(&pipeline->targeting);
+    const Subtarget *common = NULL;
+    const StringAttribute *last_seen = NULL;
+    if (pipeline->module.assembly)
+        return own;
+    ARRAY_EACH(Definition, definition, &pipeline->functions) {
+        const Symbol *symbol = symbol_at(&pipeline->module, definition->symbol);
+        if (symbol->linkage == LINKAGE_AVAILABLE_EXTERNALLY ||
+            (common && symbol->signature.function.strings == last_seen))
+            continue;
+        last_seen = symbol->signature.function.strings;
+        const Subtarget *subtarget = targeting_for_function(&pipeline->targeting, symbol);
+        if (common && subtarget != common)
+            return own;
+        common = subtarget;
+    }
+    return common ? common : own;
+}
+
 static void compile_module(void *argument)
 {
     Pipeline *pipeline = argument;
@@ -199,8 +221,8 @@ static void compile_module(void *argument)
                                 .data_sections = option_is(options, OPTION_DATA_SECTIONS, "true")};
     /* Assembly is shorter than its source, and room that is not used costs nothing. */
     text_grow(pipeline->out, pipeline->source.text.length);
-    Emitter *emitter = emit_file_start(
-        &pipeline->module, targeting_for_module(&pipeline->targeting), emit_options, pipeline->out);
+    Emitter *emitter =
+        emit_file_start(&pipeline->module, file_subtarget(pipeline), emit_options, pipeline->out);
     charge_time(pipeline, STAGE_EMIT);
     ARRAY_EACH(Definition, definition, &pipeline->functions) {
         const Symbol *symbol = symbol_at(&pipeline->module, definition->symbol);

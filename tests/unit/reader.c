@@ -73,7 +73,7 @@ static void symbols_keep_what_changes_the_code(void **state)
         {"module asm \"a\"\nmodule asm \"b\"", "module asm \"a\"\nmodule asm \"b\"\n"},
         {"declare fastcc noundef signext i8 @f(ptr nocapture byval(i32) align 4, ...) #0 #7\n"
          "attributes #0 = { nounwind memory(argmem: read) cold alignstack=16 \"k\"=\"v\" }",
-         "declare fastcc signext i8 @f(ptr byval(i32) align 4, ...) cold alignstack(16) "
+         "declare fastcc signext i8 @f(ptr byval(i32) align 4, ...) cold nounwind alignstack(16) "
          "\"k\"=\"v\""},
         {"declare cc 10 void @f(ptr swiftself) align 32",
          "declare cc10 void @f(ptr \"isel-unsupported\"=\"swiftself\") align 32"},

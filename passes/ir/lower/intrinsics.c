@@ -159,6 +159,30 @@ static bool lower_clear_cache(IntrinsicCall *call)
                                           call->lowering->address_type, TYPE_VOID, range, 2));
 }
 
+/* A register that only instructions of its own reach. The call becomes inline assembly. */
+static bool access_special_register(IntrinsicCall *call, String name, ValueRef operand)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+    Function *function = call->lowering->function;
+    const char *syntax = subtarget_setting(call->lowering->subtarget,
+                                           operand ? SETTING_WRITE_SPECIAL : SETTING_READ_SPECIAL)
+                             ->text;
+    const char *hole = syntax ? strchr(syntax, '*') : NULL;
+    if (!hole || !name.length || strspn(name.bytes, letters) != name.length)
+        return false;
+    const char *text = string_format(function->arena, "%.*s%s%s", (int)(hole - syntax), syntax,
+                                     name.bytes, hole + 1);
+    Call *statement = ARENA_NEW(function->arena, Call, 1);
+    statement->assembly =
+        (InlineAssembly){.text = module_name(function->module, text),
+                         .constraints = module_name(function->module, operand ? "r,~{cc}" : "=r"),
+                         .has_side_effects = true};
+    ValueRef access =
+        build_node(&call->builder, OP_INLINE_ASM, call->node->type, &operand, operand ? 1 : 0);
+    node_at(function, access)->call = statement;
+    return yield(call, access);
+}
+
 /* Any other may hold something else from one instruction to the next. */
 static bool access_reserved_register(IntrinsicCall *call, Opcode op, ValueRef operand)
 {
@@ -170,6 +194,10 @@ static bool access_reserved_register(IntrinsicCall *call, Opcode op, ValueRef op
         return false;
     String name = name_string(&lowering->module->names, metadata->index);
     Register reg = register_named(subtarget->tables, name);
+    ClassRef class_ref = reg ? subtarget_class_of(subtarget, reg) : NO_CLASS;
+    if ((!reg || subtarget->tables->classes.items[class_ref].uncopyable) &&
+        access_special_register(call, name, operand))
+        return true;
     if (!reg || !units_cover_register(subtarget->tables, subtarget->reserved_units, reg))
         diagnostics_fail(lowering->module->diagnostics, call->node->location,
                          "'%.*s' is not a reserved register", STRING_ARGUMENTS(name));
@@ -202,6 +230,7 @@ static const struct {
     {"llvm.ubsantrap", 1, lower_trap},
     {"llvm.clear_cache", 2, lower_clear_cache},
     {"llvm.read_register", 1, lower_read_register},
+    {"llvm.read_volatile_register", 1, lower_read_register},
     {"llvm.write_register", 2, lower_write_register},
 };
 

@@ -1,129 +1,6 @@
 /* Writes the prologue that a plan describes, and its reverse before each return and tail call.
  * Nothing that the frame holds ever lies below the stack pointer. */
-#include "passes/machine/frame/plan.h"
-#include "runtime/machine/frame_note.h"
-
-typedef struct Writer {
-    const Frame *frame;
-    Expander *expander;
-    InstructionArray out;
-
-    /* For an unwinder. */
-    bool takes_notes;
-    bool is_in_epilogue;
-    Size depth;
-    bool uses_frame_pointer;
-    FrameNote *last_note;
-} Writer;
-
-static bool touches(const MachineInstruction *instruction, const TargetTables *tables, Register reg,
-                    RegisterAccess access)
-{
-    EACH_OPERAND(operand, instruction) {
-        if (operand->kind == MACHINE_REGISTER && operand->access & access &&
-            registers_overlap(tables, operand->reg, reg))
-            return true;
-    }
-    return false;
-}
-
-static void attach_note(Writer *writer, MachineInstruction *instruction, FrameNote note)
-{
-    if (!writer->takes_notes)
-        return;
-    MachineFunction *machine = writer->frame->machine;
-    note.is_in_epilogue = writer->is_in_epilogue;
-    note.depth = writer->depth;
-    FrameNote *kept = arena_copy(machine->arena, &note, sizeof note);
-    instruction->has_frame_note = true;
-    instruction->frame_note = kept;
-    if (writer->last_note)
-        writer->last_note->next = kept;
-    else if (!writer->is_in_epilogue)
-        machine->prologue = kept;
-    writer->last_note = kept;
-}
-
-static FrameNote saved_at(const Register *registers, uint32_t count, int64_t size, int64_t depth)
-{
-    return (FrameNote){
-        .registers = registers, .count = count, .register_size = size, .offset.fixed = -depth};
-}
-
-/* Notes that the stack pointer has moved to `writer->depth`, or that the frame pointer is gone. */
-static void note_stack(Writer *writer, MachineInstruction *instruction, FrameNote note)
-{
-    const Frame *frame = writer->frame;
-    note.only_distance_changes = !writer->uses_frame_pointer && !frame->scalable_size;
-    for (uint32_t i = 0; writer->is_in_epilogue && i < note.count; i++)
-        writer->uses_frame_pointer &= note.registers[i] != frame->frame_pointer;
-    if (!writer->uses_frame_pointer) {
-        note.base = frame->stack_pointer;
-        note.distance = writer->depth;
-    }
-    attach_note(writer, instruction, note);
-}
-
-static void note_step(Writer *writer, int64_t depth, FrameNote note)
-{
-    writer->depth.fixed = depth;
-    note_stack(writer, &ARRAY_LAST(&writer->out), note);
-}
-
-static void note_frame_pointer(Writer *writer, FrameNote note)
-{
-    writer->uses_frame_pointer = true;
-    note.base = writer->frame->frame_pointer;
-    note.distance.fixed = writer->frame->pointer_depth;
-    attach_note(writer, &ARRAY_LAST(&writer->out), note);
-}
-
-/* For the store or load that starts at `first`. Of two instructions, either may be scheduled first.
- */
-static void note_transfer(Writer *writer, uint32_t first, FrameNote note)
-{
-    const Frame *frame = writer->frame;
-    uint32_t parts = note.count == 2 && writer->out.count == first + 2 &&
-                             touches(&writer->out.items[first], frame->machine->tables,
-                                     note.registers[0], ACCESS_READ | ACCESS_WRITE)
-                         ? 2
-                         : 1;
-    note.count /= parts;
-    for (; parts; parts--, note.registers++, note.offset.fixed += note.register_size) {
-        MachineInstruction *instruction = &writer->out.items[writer->out.count - parts];
-        if (writer->is_in_epilogue && writer->uses_frame_pointer)
-            note_stack(writer, instruction, note);
-        else
-            attach_note(writer, instruction, note);
-    }
-}
-
-static FrameNote save_note(const Frame *frame, const Save *save)
-{
-    return saved_at(save->registers, save->count, class_size(frame, save->class_ref), save->depth);
-}
-
-static FrameNote scalable_note(const Frame *frame, const ScalableSave *save)
-{
-    FrameNote note = saved_at(&save->reg, 1, 0, frame->saved_depth);
-    note.offset.scalable = save->offset - frame->scalable_size;
-    return note;
-}
-
-static FrameNote list_note(const ListSave *list)
-{
-    FrameNote note =
-        saved_at(list->registers.items, list->registers.count, list->register_size, list->depth);
-    note.group = list->group;
-    return note;
-}
-
-static FrameNote record_note(const Frame *frame)
-{
-    const Register record[] = {frame->frame_pointer, frame->return_address};
-    return saved_at(arena_copy(frame->machine->arena, record, sizeof record),
-                    frame->return_address ? 2 : 1, frame->word_size, frame->pushed_depth);
-}
+#include "passes/machine/frame/notes.h"
 
 static void append(Writer *writer, MachineInstruction instruction)
 {
@@ -267,7 +144,7 @@ static void open_scalable_area(Writer *writer)
     ARRAY_EACH(ScalableSave, save, &frame->scalable_saves) {
         expand_store(writer->expander, &writer->out, save->class_ref, save->reg,
                      scalable_address(frame, save->offset));
-        attach_note(writer, &ARRAY_LAST(&writer->out), scalable_note(frame, save));
+        note_transfer(writer, writer->out.count - 1, scalable_note(frame, save));
     }
 }
 
@@ -288,7 +165,7 @@ static void close_scalable_area(Writer *writer)
     ARRAY_EACH(ScalableSave, save, &frame->scalable_saves) {
         expand_load(writer->expander, &writer->out, save->class_ref, save->reg,
                     scalable_address(frame, save->offset));
-        attach_note(writer, &ARRAY_LAST(&writer->out), scalable_note(frame, save));
+        note_transfer(writer, writer->out.count - 1, scalable_note(frame, save));
     }
     expand_address(writer->expander, &writer->out, frame->stack_pointer,
                    scalable_address(frame, frame->scalable_size));
@@ -341,10 +218,10 @@ static void check_scratch(const Writer *writer, uint32_t first, const MachineIns
 {
     const Frame *frame = writer->frame;
     const TargetTables *tables = frame->machine->tables;
-    if (!frame->scratch || !touches(holder, tables, frame->scratch, access))
+    if (!frame->scratch || !instruction_touches(holder, tables, frame->scratch, access))
         return;
     for (uint32_t i = first; i < writer->out.count; i++) {
-        if (touches(&writer->out.items[i], tables, frame->scratch, ACCESS_WRITE))
+        if (instruction_touches(&writer->out.items[i], tables, frame->scratch, ACCESS_WRITE))
             FRAME_FAIL(frame, "this frame needs %s, which holds an argument",
                        tables->registers.items[frame->scratch].name);
     }
