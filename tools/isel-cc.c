@@ -224,9 +224,8 @@ int main(int argc, char **argv)
     Command command = {.name = NAME,
                        .summary = "Compiles C with clang and isel-llc. It takes clang's options "
                                   "and files; ISEL_CLANG names another clang.",
-                       .examples =
-                           "  isel-cc --target=TRIPLE -O2 -g program.c -o program\n"
-                           "  make CC='isel-cc --target=TRIPLE'\n",
+                       .examples = "  isel-cc --target=TRIPLE -O2 -g program.c -o program\n"
+                                   "  make CC='isel-cc --target=TRIPLE'\n",
                        .options = options,
                        .option_count = COUNT_OF(options)};
 

@@ -1,8 +1,8 @@
 /* The frame's address is found from the stack pointer, except while the frame pointer is set. */
 #include "passes/machine/frame/notes.h"
 
-bool instruction_touches(const MachineInstruction *instruction, const TargetTables *tables, Register reg,
-                    RegisterAccess access)
+bool instruction_touches(const MachineInstruction *instruction, const TargetTables *tables,
+                         Register reg, RegisterAccess access)
 {
     EACH_OPERAND(operand, instruction) {
         if (operand->kind == MACHINE_REGISTER && operand->access & access &&
@@ -69,7 +69,7 @@ void note_transfer(Writer *writer, uint32_t first, FrameNote note)
     const Frame *frame = writer->frame;
     uint32_t parts = note.count == 2 && writer->out.count == first + 2 &&
                              instruction_touches(&writer->out.items[first], frame->machine->tables,
-                                     note.registers[0], ACCESS_READ | ACCESS_WRITE)
+                                                 note.registers[0], ACCESS_READ | ACCESS_WRITE)
                          ? 2
                          : 1;
     note.count /= parts;
