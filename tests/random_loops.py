@@ -92,6 +92,7 @@ class Loop:
         self.name, self.chance, self.pick = name, chance, chance.choice
         self.names = itertools.count()
         self.index = f"i{self.pick([address_width, address_width, 32, 64])}"
+        self.promise = self.pick(["nsw", "nsw", ""])
         self.widths = self.pick([[8], [16], [32], [32], [8, 16], [8, 32], [16, 32], [8, 16, 32, 64]])
         self.arrays = [Array(number, chance, self.widths) for number in range(chance.randint(1, 4))]
         self.is_restricted = chance.random() < 0.5
@@ -129,12 +130,18 @@ class Loop:
         base = f"%walk{array.number}" if array.is_walked else f"%first{array.number}"
         index = sign * offset
         if not array.is_walked and array.stride:
-            index = self.value(f"mul nsw {self.index} %i, {sign * array.stride}")
-            index = self.value(f"add nsw {self.index} {index}, {sign * offset}")
+            index = self.value(f"mul {self.promise} {self.index} %i, {sign * array.stride}")
+            index = self.value(f"add {self.promise} {self.index} {index}, {sign * offset}")
         return self.value(f"getelementptr inbounds i{array.width}, ptr {base}, {self.index} {index}")
 
     def offset(self, array):
         return self.pick([0] * 6 + [1, 4, 9]) if array.stride < 2 else self.chance.randrange(array.stride)
+
+    def wrapping_address(self, width):
+        """Its index is a byte, which only the shorter runs keep from wrapping."""
+        index = self.value(f"mul i8 {self.resize('%i', int(self.index[1:]), 8)}, {self.pick([1, 1, -1, 2])}")
+        index = self.resize(self.value(f"add i8 {index}, {self.pick([127 - 16, -16, -128 + 16, 16, self.number()])}"), 8, 32)
+        return self.value(f"getelementptr i{width}, ptr getelementptr (i8, ptr @noise, i32 1024), i32 {index}")
 
     def load(self):
         unwritten = [array for array in self.arrays if not array.is_written]
@@ -143,6 +150,8 @@ class Loop:
         if self.chance.random() < 0.04 and self.values:
             lane = self.value(f"and i32 {self.resize(*self.pick(self.values), 32)}, 7")
             address = self.value(f"getelementptr i{array.width}, ptr @noise, i32 {lane}")
+        elif self.chance.random() < 0.06:
+            address = self.wrapping_address(array.width)
         self.values.append((self.value(f"load i{array.width}, ptr {address}"), array.width))
         return self.values[-1]
 

@@ -18,7 +18,7 @@ static Access describe(const Candidate *loop, const Item *item)
                      .is_conditional = item->is_conditional,
                      .size = type_width(arithmetic_type(loop, node->memory.type)) / CHAR_BIT};
     ValueRef address = node_operand(loop->function, node, access.is_store);
-    access.is_linear = linear_of(loop, address, &access.address) &&
+    access.is_linear = linear_of_address(loop, address, &access.address) &&
                        is_within(access.address.step, STRIDE_LIMIT) &&
                        is_within(access.address.offset, OFFSET_LIMIT);
     if (!access.is_linear && is_invariant(loop, address)) {

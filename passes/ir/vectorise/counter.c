@@ -125,11 +125,20 @@ static ValueRef build_repeats(Prologue *prologue)
     return compute_with(builder, OP_ADD, build_quotient(builder, distance, step), 1);
 }
 
+static bool assumes_nothing(const Candidate *loop, const Linear *address)
+{
+    for (uint32_t i = 0; i < address->term_count; i++)
+        if (!is_invariant(loop, address->terms[i].value))
+            return false;
+    return true;
+}
+
 /* No object fills half the address space, so a loop that walks through one is shorter than that. */
 static bool is_bounded_by_memory(const Candidate *loop)
 {
     ARRAY_EACH(const Access, access, &loop->accesses)
-        if (access->is_linear && access->address.step && !access->is_conditional)
+        if (access->is_linear && access->address.step && !access->is_conditional &&
+            assumes_nothing(loop, &access->address))
             return true;
     return false;
 }

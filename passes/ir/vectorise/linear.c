@@ -8,6 +8,7 @@ typedef struct Analysis {
     const Candidate *loop;
     unsigned width; /* of the sum */
     unsigned visits;
+    bool may_assume;
     Linear sum;
 } Analysis;
 
@@ -203,6 +204,21 @@ static bool adds_constant(const Function *function, const Node *node)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
+static bool add_variable(Analysis *analysis, const Node *node, LinearTerm term)
+{
+    Linear before = analysis->sum;
+    if (add_parts(analysis, node, term))
+        return true;
+    analysis->sum = before;
+    Linear narrow;
+    if (!analysis->may_assume || term.extension == OP_NONE ||
+        !linear_of(analysis->loop, term.value, &narrow))
+        return false;
+    accumulate(&analysis->sum.step, term.factor * (uint64_t)narrow.step);
+    return add_term(&analysis->sum, term);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
 static bool add_value(Analysis *analysis, LinearTerm term)
 {
     const Candidate *loop = analysis->loop;
@@ -218,7 +234,7 @@ static bool add_value(Analysis *analysis, LinearTerm term)
         return true;
     }
     if (!is_invariant(loop, term.value))
-        return add_parts(analysis, node, term);
+        return add_variable(analysis, node, term);
     Linear before = analysis->sum;
     if (adds_constant(loop->function, node) && add_parts(analysis, node, term))
         return true;
@@ -229,16 +245,28 @@ static bool add_value(Analysis *analysis, LinearTerm term)
     return true;
 }
 
-bool linear_of(const Candidate *loop, ValueRef value, Linear *linear)
+// NOLINTNEXTLINE(misc-no-recursion): an assumed term makes no assumption of its own
+static bool analyse(const Candidate *loop, ValueRef value, bool may_assume, Linear *linear)
 {
     TypeRef type = arithmetic_type(loop, value_type(loop->function, value));
-    Analysis analysis = {.loop = loop, .width = type_width(type)};
+    Analysis analysis = {.loop = loop, .width = type_width(type), .may_assume = may_assume};
     if (!type_is_integer(type) || !add_value(&analysis, (LinearTerm){value, OP_NONE, 1}))
         return false;
     *linear = analysis.sum;
     linear->offset = sign_extend((uint64_t)linear->offset, analysis.width);
     linear->step = sign_extend((uint64_t)linear->step, analysis.width);
     return true;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+bool linear_of(const Candidate *loop, ValueRef value, Linear *linear)
+{
+    return analyse(loop, value, false, linear);
+}
+
+bool linear_of_address(const Candidate *loop, ValueRef value, Linear *linear)
+{
+    return analyse(loop, value, false, linear) || analyse(loop, value, true, linear);
 }
 
 bool linears_differ_by_constant(const Linear *first, const Linear *second)

@@ -7,7 +7,9 @@
 
 typedef struct Candidate Candidate;
 
-/* `factor` times an invariant integer, which is truncated or extended to the width of the sum. */
+/* `factor` times an integer, which is truncated or extended to the width of the sum. It is
+ * invariant, or else linear itself: then this is its first value, and the sum holds only while it
+ * does not wrap. */
 typedef struct LinearTerm {
     ValueRef value;
     Opcode extension;
@@ -28,6 +30,9 @@ typedef struct Linear {
 
 /* Needs the loop's inductions. */
 bool linear_of(const Candidate *loop, ValueRef value, Linear *linear);
+
+/* The same, but with terms that are assumed not to wrap where no flag says so. */
+bool linear_of_address(const Candidate *loop, ValueRef value, Linear *linear);
 
 bool linears_differ_by_constant(const Linear *first, const Linear *second);
 

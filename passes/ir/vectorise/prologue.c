@@ -1,4 +1,4 @@
-/* Scalar code around the vector loops: invariants, linear values, and the checks for overlap. */
+/* Scalar code around the vector loops: invariants, linear values, and the checks on addresses. */
 #include "passes/ir/vectorise/widener.h"
 
 enum { POISON_FLAGS = FLAG_NUW | FLAG_NSW | FLAG_INBOUNDS };
@@ -53,6 +53,16 @@ ValueRef build_advance(Builder *builder, ValueRef base, ValueRef distance)
     return address;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): its own terms are invariant
+static ValueRef first_value(const Prologue *prologue, Builder *builder, ValueRef term)
+{
+    Linear linear;
+    if (is_invariant(prologue->loop, term) || !linear_of(prologue->loop, term, &linear))
+        return hoisted(prologue, term);
+    return build_linear(prologue, builder, &linear, value_type(builder->function, term), NO_VALUE);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
 ValueRef build_linear(const Prologue *prologue, Builder *builder, const Linear *linear,
                       TypeRef type, ValueRef iteration)
 {
@@ -61,8 +71,8 @@ ValueRef build_linear(const Prologue *prologue, Builder *builder, const Linear *
                                 : constant_bits(builder->function, integer, 0);
     for (const LinearTerm *term = linear->terms; term < linear->terms + linear->term_count;
          term++) {
-        ValueRef value =
-            compute_resize(builder, term->extension, hoisted(prologue, term->value), integer);
+        ValueRef value = compute_resize(builder, term->extension,
+                                        first_value(prologue, builder, term->value), integer);
         sum = build_advance(builder, sum,
                             compute_with(builder, OP_MUL, value, (int64_t)term->factor));
     }
@@ -95,6 +105,40 @@ ValueRef build_induction(const Prologue *prologue, Builder *builder, const Carri
 static int64_t magnitude(int64_t number)
 {
     return number < 0 ? -number : number;
+}
+
+/* The term must have room for every step that the vector loops take. */
+static void check_term(Prologue *prologue, const LinearTerm *term)
+{
+    Builder *builder = &prologue->builder;
+    Linear linear;
+    if (!linear_of(prologue->loop, term->value, &linear) || !linear.step)
+        return;
+    ValueRef first = build_unary(builder, OP_FREEZE, first_value(prologue, builder, term->value));
+    unsigned width = type_width(value_type(builder->function, first));
+    uint64_t least = term->extension == OP_SEXT ? UINT64_C(1) << (width - 1) : 0;
+    ValueRef room =
+        compute_with(builder, OP_XOR, first, (int64_t)(linear.step > 0 ? ~least : least));
+    room = compute_resize(builder, OP_ZEXT, room, prologue->loop->subtarget->address_type);
+    ValueRef steps = compute_with(builder, OP_UDIV, room, magnitude(linear.step));
+    require(prologue,
+            compute(builder, OP_ULE, compute_with(builder, OP_ADD, prologue->count, -1), steps));
+}
+
+void check_wrapping(Prologue *prologue)
+{
+    const Candidate *loop = prologue->loop;
+    Map checked = {0};
+    ARRAY_EACH(const Access, access, &loop->accesses) {
+        for (uint32_t i = 0; access->is_linear && i < access->address.term_count; i++) {
+            const LinearTerm *term = &access->address.terms[i];
+            uint64_t key = (uint64_t)term->value << 32 | term->extension;
+            if (is_invariant(loop, term->value) || map_get(&checked, key))
+                continue;
+            map_set(loop->scratch, &checked, key, 1);
+            check_term(prologue, term);
+        }
+    }
 }
 
 /* An access that the loop never makes may have a poison address, and a check must not branch on it.

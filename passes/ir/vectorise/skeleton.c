@@ -180,6 +180,7 @@ static void build_prologue(Skeleton *skeleton, const Plan *plan)
                                   build_lane_count(builder, narrowest, address)));
     else if (loop->held_back)
         require(prologue, compute_with(builder, OP_SGT, prologue->count, 0));
+    check_wrapping(prologue);
     check_overlaps(prologue, build_lane_count(builder, plan->loops[0], address));
 }
 

@@ -20,6 +20,7 @@ void hoist_invariants_of(Prologue *prologue);
 ValueRef hoisted(const Prologue *prologue, ValueRef invariant);
 /* Goes on only if the condition holds, and else to the scalar loop. */
 void require(Prologue *prologue, ValueRef condition);
+void check_wrapping(Prologue *prologue);
 void check_overlaps(Prologue *prologue, ValueRef lanes);
 /* A pointer so many bytes on, or a sum. */
 ValueRef build_advance(Builder *builder, ValueRef base, ValueRef distance);
