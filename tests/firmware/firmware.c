@@ -1,4 +1,4 @@
-/* Firmware for a Cortex-M4. It stops QEMU with 0, or with the line of the check that failed. */
+/* Firmware for a Cortex-M. It stops QEMU with 0, or with the line of the check that failed. */
 #include <arm_acle.h>
 #include <stdint.h>
 
@@ -86,7 +86,16 @@ OWN_FRAME void copy_fields(struct Packed *to, const struct Packed *from)
     to->word = from->word + 1;
     to->half = from->half + 1;
     to->wide = from->wide + 1;
+#ifdef __ARM_FP
     to->real = from->real * 2;
+#endif
+}
+
+/* With the DSP extension, most terms would be one of its instructions. */
+OWN_FRAME int32_t mix(int32_t a, int32_t b)
+{
+    return (int16_t)a * (int16_t)b + (int32_t)((int64_t)a * b >> 32) + (uint8_t)b +
+           ((a & 0xffff) | b << 16) + __ssat(a, 2);
 }
 
 OWN_FRAME static void set_reserved(uint32_t value)
@@ -107,13 +116,18 @@ OWN_FRAME static void check_all(void)
     CHECK(stack_pointer < (uintptr_t)stack_top && stack_pointer > (uintptr_t)data_end);
     CHECK(far_away(4) == 7);
 
+    CHECK(mix((int32_t)seed, (int32_t)seed) == 0x30010);
+
     set_reserved(77);
     CHECK(needs_every_register() == 3279);
 
     static _Alignas(8) struct Packed from = {1, 2, 3, 4, 5}, to;
     CONFIGURATION |= TRAP_UNALIGNED;
     copy_fields(&to, &from);
-    CHECK(to.word == 3 && to.half == 4 && to.wide == 5 && to.real == 10);
+    CHECK(to.word == 3 && to.half == 4 && to.wide == 5);
+#ifdef __ARM_FP
+    CHECK(to.real == 10);
+#endif
 
     register uint32_t value __asm__("r0") = 21;
     __asm__ volatile("svc 0" : "+r"(value));
