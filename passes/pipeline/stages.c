@@ -137,6 +137,7 @@ static void run_place(FunctionJob *job)
     const Cfg *cfg = analyse(job, ANALYSIS_FREQUENCIES);
     sink_values(job->function, cfg, job->scratch);
     place_increments(job->function, cfg, job->subtarget, job->scratch);
+    pair_accesses(job->function, cfg, job->subtarget);
 }
 
 static void run_select(FunctionJob *job)

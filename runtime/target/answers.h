@@ -13,6 +13,8 @@ typedef struct Answer {
     uint32_t routine;
     bool has_routine_been_sought;
     bool has_expansion_been_sought;
+    bool has_aligned_rule_been_sought;
+    bool has_aligned_rule;
 } Answer;
 
 /* Questions are put to the matcher as nodes of a function of its own. */

@@ -96,19 +96,22 @@ static TypeRef type_of_operand(const Subtarget *subtarget, Operation operation, 
     }
 }
 
-static Cost probe(Subtarget *subtarget, Operation operation, const ValueRef *operands)
+static Cost probe(Subtarget *subtarget, Operation operation, const ValueRef *operands,
+                  bool is_aligned)
 {
     Matcher *matcher = &coverage_of(subtarget)->matcher;
     TypeRef type = operation_node_type(matcher->function, operation.op, operation.type);
     ValueRef value =
         node_create(matcher->function, operation.op, type, operands, pattern_arity(operation.op));
     node_at(matcher->function, value)->detail_type = operation.detail_type;
+    if (is_aligned)
+        node_at(matcher->function, value)->memory.alignment_log2 = WORD_BITS / 2;
     LabelRef label = matcher_label(matcher, value);
     return label >= FIRST_LABEL ? (Cost)(matcher->labels.items[label].weight / UNIT_WEIGHT)
                                 : COST_IMPOSSIBLE;
 }
 
-static Cost cost_on_registers(Subtarget *subtarget, Operation operation)
+static Cost cost_on_registers(Subtarget *subtarget, Operation operation, bool is_aligned)
 {
     if (!*opcode_info[operation.op].name || opcode_has_row(operation.op) ||
         type_is_aggregate(operation.type) || type_is_aggregate(operation.operand_type))
@@ -117,7 +120,7 @@ static Cost cost_on_registers(Subtarget *subtarget, Operation operation)
     for (uint32_t i = 0; i < pattern_arity(operation.op); i++)
         operands[i] =
             register_stand_in(coverage_of(subtarget), type_of_operand(subtarget, operation, i), i);
-    return probe(subtarget, operation, operands);
+    return probe(subtarget, operation, operands, is_aligned);
 }
 
 Answer *coverage_answer(Subtarget *subtarget, Operation operation)
@@ -133,7 +136,7 @@ Answer *coverage_answer(Subtarget *subtarget, Operation operation)
     }
     Answer *answer = ARENA_NEW(subtarget->arena, Answer, 1);
     *answer = (Answer){.operation = operation,
-                       .cost = cost_on_registers(subtarget, operation),
+                       .cost = cost_on_registers(subtarget, operation, false),
                        .expanded_cost = COST_IMPOSSIBLE};
     ARRAY_PUSH(subtarget->arena, &coverage->answers, answer);
     map_add(subtarget->arena, &coverage->answers_by_hash, hash, coverage->answers.count);
@@ -143,6 +146,15 @@ Answer *coverage_answer(Subtarget *subtarget, Operation operation)
 Cost target_cost(Subtarget *subtarget, Operation operation)
 {
     return coverage_answer(subtarget, operation)->cost;
+}
+
+bool target_covers_if_aligned(Subtarget *subtarget, Operation access)
+{
+    Answer *answer = coverage_answer(subtarget, access);
+    if (!answer->has_aligned_rule_been_sought)
+        answer->has_aligned_rule = cost_on_registers(subtarget, access, true) != COST_IMPOSSIBLE;
+    answer->has_aligned_rule_been_sought = true;
+    return answer->has_aligned_rule;
 }
 
 static bool is_small_constant(const Node *node)
@@ -183,7 +195,7 @@ bool target_covers_node(Subtarget *subtarget, Function *function, ValueRef value
     }
     if (is_plain)
         return target_covers(subtarget, operation);
-    return probe(subtarget, operation, operands) != COST_IMPOSSIBLE;
+    return probe(subtarget, operation, operands, false) != COST_IMPOSSIBLE;
 }
 
 Cost target_permutation_cost(Subtarget *subtarget, uint32_t permutation)
@@ -205,7 +217,7 @@ Cost target_permutation_cost(Subtarget *subtarget, uint32_t permutation)
         *known =
             UINT64_C(1) +
             probe(subtarget, (Operation){OP_PERMUTE, info->type, info->operand_type, permutation},
-                  operands);
+                  operands, false);
     }
     return (Cost)(*known - 1);
 }

@@ -29,6 +29,9 @@ static inline bool target_covers(Subtarget *subtarget, Operation operation)
     return target_cost(subtarget, operation) != COST_IMPOSSIBLE;
 }
 
+/* Whether a load or store is legal where it is aligned to its `detail_type`'s size. */
+bool target_covers_if_aligned(Subtarget *subtarget, Operation access);
+
 /* Whether some rule matches the node with its constant operands as they are and the others in
  * registers: a rotation by 8, say, where one by a register is not legal. */
 bool target_covers_node(Subtarget *subtarget, Function *function, ValueRef value);

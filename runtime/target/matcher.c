@@ -223,11 +223,7 @@ static Weight weigh_nonterminal(Matcher *matcher, const Search *search, Trial *t
     uint32_t goal = step->nonterminal | (search->goal & ~(uint32_t)GOAL_NONTERMINAL);
     if (index)
         goal = step->nonterminal | goal_for_user(matcher, value, search->loop_depth);
-    LabelRef found = find_nonterminal(matcher, value, goal);
-    /* The node's own label may have been sought before the node could be had in a register. */
-    if (index && !(goal & GOAL_FOLDED) && !matcher->labels.items[found].rule)
-        found = find_nonterminal(matcher, value, goal | GOAL_FOLDED);
-    trial->bound[step->variable].label = found;
+    LabelRef found = trial->bound[step->variable].label = find_nonterminal(matcher, value, goal);
     const Label *label = &matcher->labels.items[found];
     if (label->height >= HEIGHT_MOST ||
         (label->loads && index && !can_fold_load(matcher, value, search->value)))

@@ -9,7 +9,9 @@ other:
 join:
   %carried = phi i1 [ false, %entry ], [ %small, %other ]
   %differs = icmp ne i32 %a, 3
-  %either = select i1 %differs, i1 true, i1 %carried
+  %large = icmp sgt i32 %b, 8
+  %compared = or i1 %large, %differs
+  %either = select i1 %compared, i1 true, i1 %carried
   %chosen = select i1 %either, i32 %a, i32 1
   ret i32 %chosen
 }

@@ -4,16 +4,11 @@
 
 #include <limits.h>
 
-static bool is_plain(const Node *access)
-{
-    return !(access->flags & FLAG_VOLATILE) && access->memory.ordering == ORDERING_NONE;
-}
-
 /* Whether an access may change to another kind of type: from an integer to a float, say. */
 static bool may_retype(const Normaliser *normaliser, const Node *access, TypeRef type)
 {
     const Subtarget *subtarget = normaliser->options.subtarget;
-    return subtarget && is_plain(access) && target_holds(subtarget, type) &&
+    return subtarget && access_is_plain(access) && target_holds(subtarget, type) &&
            target_allows_access(subtarget, type, UINT64_C(1) << access->memory.alignment_log2);
 }
 
@@ -28,7 +23,8 @@ static bool may_reshape(const Normaliser *normaliser, const Node *load, TypeRef 
         return may_retype(normaliser, load, memory_type);
     if (!is_subword_width(type_width(memory_type)) || type_width(old) % CHAR_BIT)
         return false;
-    return old == memory_type || (type_width(memory_type) < type_width(old) && is_plain(load));
+    return old == memory_type ||
+           (type_width(memory_type) < type_width(old) && access_is_plain(load));
 }
 
 ValueRef reshape_load(Normaliser *normaliser, ValueRef load, Opcode op, TypeRef type,
@@ -91,43 +87,11 @@ ValueRef extend_vector_load(Normaliser *normaliser, ValueRef load, Opcode extens
                : NO_VALUE;
 }
 
-static Access access_of(const Normaliser *normaliser, ValueRef value)
-{
-    const Node *node = node_at(normaliser->function, value);
-    View address =
-        view_of(normaliser, node_operand(normaliser->function, node, node->operand_count - 1));
-    TypeRef type = node->memory.type;
-    Access access = {.node = value,
-                     .base = address.value,
-                     .size = (type_width(type) * MAXIMUM(type_lanes(type), 1U) + CHAR_BIT - 1) /
-                             CHAR_BIT};
-    int64_t offset = sign_extend(address.constant, MAXIMUM(type_width(address.type), 1U));
-    if (has_form(&address, OP_ADD) && offset > INT16_MIN && offset < INT16_MAX) {
-        access.base = address.left;
-        access.offset = offset;
-    }
-    return access;
-}
-
-static bool is_local_slot(const Function *function, const Node *node)
-{
-    return node->op == OP_SLOT && function->slots.items[node->index].kind == SLOT_LOCAL;
-}
-
-static bool may_overlap(const Function *function, const Access *first, const Access *second)
-{
-    if (first->base == second->base)
-        return first->offset < second->offset + second->size &&
-               second->offset < first->offset + first->size;
-    return !is_local_slot(function, node_at(function, first->base)) ||
-           !is_local_slot(function, node_at(function, second->base));
-}
-
 static bool is_tracked(const Node *node)
 {
     bool is_single =
         opcode_is_single_load(node->op) || node->op == OP_STORE || node->op == OP_STORE_TRUNC;
-    return is_single && is_plain(node) && !type_is_scalable(node->memory.type) &&
+    return is_single && access_is_plain(node) && !type_is_scalable(node->memory.type) &&
            (type_is_integer(node->memory.type) || type_is_float(node->memory.type));
 }
 
@@ -138,12 +102,13 @@ void track_memory(Normaliser *normaliser, ValueRef value)
         normaliser->access_count = 0;
         return;
     }
-    Access access = access_of(normaliser, value);
+    Access access = access_of(normaliser->function, value);
     bool is_store = opcode_has(node->op, PROPERTY_WRITES);
     uint32_t kept = 0;
     for (uint32_t i = normaliser->access_count == REMEMBERED_ACCESS_LIMIT;
          i < normaliser->access_count; i++)
-        if (!is_store || !may_overlap(normaliser->function, &access, &normaliser->accesses[i]))
+        if (!is_store ||
+            !accesses_may_overlap(normaliser->function, &access, &normaliser->accesses[i]))
             normaliser->accesses[kept++] = normaliser->accesses[i];
     normaliser->accesses[kept] = access;
     normaliser->access_count = kept + 1;
@@ -170,7 +135,7 @@ ValueRef simplify_load(Normaliser *normaliser, const View *root)
 {
     if (!normaliser->access_count || !is_tracked(root->node))
         return NO_VALUE;
-    Access wanted = access_of(normaliser, root->value);
+    Access wanted = access_of(normaliser->function, root->value);
     for (uint32_t i = normaliser->access_count; i-- > 0;) {
         const Access *access = &normaliser->accesses[i];
         if (access->base != wanted.base || access->offset != wanted.offset)

@@ -9,6 +9,7 @@
 #ifndef ISEL_PASSES_NORMALISE_NORMALISER_H
 #define ISEL_PASSES_NORMALISE_NORMALISER_H
 
+#include "passes/ir/access.h"
 #include "passes/ir/normalise.h"
 #include "runtime/ir/module.h"
 #include "runtime/support/bits.h"
@@ -20,14 +21,6 @@ typedef struct Facts {
     uint64_t ones;
     uint32_t sign_bits; /* how many top bits are equal; 0 until the facts are computed */
 } Facts;
-
-/* A load or store that nothing has overwritten since. */
-typedef struct Access {
-    ValueRef node;
-    ValueRef base;
-    int64_t offset;
-    int64_t size;
-} Access;
 
 enum { REMEMBERED_ACCESS_LIMIT = 8, VSCALE_LIMIT = 16 };
 
@@ -46,7 +39,7 @@ typedef struct Normaliser {
     Map numbering;
     IndexArray released; /* values that may have lost their last use */
     IndexArray freezes;
-    Access accesses[REMEMBERED_ACCESS_LIMIT];
+    Access accesses[REMEMBERED_ACCESS_LIMIT]; /* that nothing has overwritten since */
     uint32_t access_count;
 } Normaliser;
 

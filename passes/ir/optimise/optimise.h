@@ -31,12 +31,15 @@ void reduce_strength(Function *function, const Cfg *cfg, Subtarget *subtarget, A
 /* Makes a branch on AND or OR into two branches. Changes the control flow. */
 void split_branches(Function *function);
 
-/* The last two keep a function legal, and the normaliser would undo the second. */
+/* The last three keep a function legal, and the normaliser must not follow them. */
 
 /* Moves values down to the rarer blocks that use them. `cfg` needs its frequencies. */
 void sink_values(Function *function, const Cfg *cfg, Arena *scratch);
 
 /* Lets each induction variable share a register with its next value. `cfg` needs its loops. */
 void place_increments(Function *function, const Cfg *cfg, Subtarget *subtarget, Arena *scratch);
+
+/* Makes neighbouring loads, and stores, into pairs where the target has them. */
+void pair_accesses(Function *function, const Cfg *cfg, Subtarget *subtarget);
 
 #endif
