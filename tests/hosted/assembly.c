@@ -60,7 +60,7 @@ last:
     return -2;
 }
 
-#ifdef __aarch64__
+#if defined(__aarch64__) && defined(__GCC_ASM_FLAG_OUTPUTS__)
 static NOINLINE int compare(long a, long b)
 {
     int is_less;
@@ -72,6 +72,11 @@ static NOINLINE int compare(long a, long b)
 static void test_own_constraints(void)
 {
     CHECK(compare(-1, 0) == 1 && compare(5, 5) == 2 && compare(6, 5) == 0);
+}
+#elif defined(__aarch64__)
+static void test_own_constraints(void)
+{
+    puts("this clang has no flag outputs");
 }
 #else
 static NOINLINE uint64_t swap_pair(uint64_t *cell, uint64_t value)

@@ -192,7 +192,7 @@ static bool access_reserved_register(IntrinsicCall *call, Opcode op, ValueRef op
     TypeRef type = operand ? value_type(lowering->function, operand) : call->node->type;
     if (metadata->op != OP_METADATA || type != lowering->address_type)
         return false;
-    String name = name_string(&lowering->module->names, metadata->index);
+    String name = string_of(module_string(lowering->module, metadata->index)); /* to any NUL */
     Register reg = register_named(subtarget->tables, name);
     ClassRef class_ref = reg ? subtarget_class_of(subtarget, reg) : NO_CLASS;
     if ((!reg || subtarget->tables->classes.items[class_ref].uncopyable) &&
