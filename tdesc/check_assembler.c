@@ -143,6 +143,10 @@ void check_assembler(Checker *checker, const Statement *statement)
         const Statement *line = statement->body.items[i];
         if (statement_is(line, "function_alignment"))
             check_alignment(checker, line);
+        if ((statement_is(line, "system_register") || statement_is(line, "system_pair")) &&
+            statement_items(checker, line).count != 3)
+            CHECK_FAIL(checker, line, "'%s' needs a pattern, and the text to read and to write",
+                       line->keyword);
 
         if (statement_is(line, "constraint"))
             check_named_block(checker, line, check_constraint_line);

@@ -2,7 +2,7 @@
 #include "runtime/support/bits.h"
 #include "tdesc/rule.h"
 
-enum { COST_LIMIT = 1000, SIZE_LIMIT = 1000 };
+enum { COST_LIMIT = 1000, SIZE_LIMIT = 32768 };
 
 typedef struct Declaration {
     Scope scope;

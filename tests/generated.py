@@ -18,7 +18,7 @@ SHOWN_MOST = 40
 # These run with every feature that the emulator has, to leave as little as possible disabled.
 MORE_FEATURES = {
     "sve": "+sve2,+rdm,+dotprod,+fp16fml,+i8mm,+bf16,+crc,+lse,+aes,+sha2,+sha3",
-    "arm": "+armv8-a,+crc,+aes,+sha2",
+    "arm": "+armv8.2-a,+fullfp16,+dotprod,+crc,+aes,+sha2",
 }
 CONFIGS = {**toolchain.CONFIGS, **toolchain.EXAMPLE_CONFIGS,
            "arm": replace(toolchain.CONFIGS["arm"], qemu="qemu-arm -cpu max")}

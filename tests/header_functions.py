@@ -72,7 +72,7 @@ def acle_macro_parameter(name, parameter):
         return "void *"
     if re.search(r"^(x|v|metadata|__(value|size|mask|excluded)|value)$", parameter):
         return "float" if name.endswith("rf") else "double" if name.endswith("f64") else "long"
-    return Constant(7) if parameter == "coproc" else ONE
+    return Constant(14) if parameter == "coproc" else ONE
 
 
 def acle_functions(config, header):
@@ -143,7 +143,7 @@ def heed(function, argument, message):
         return max((index for index, kind in enumerate(function.parameters) if test(kind)), default=-1)
 
     if "must be a constant" in message:
-        guess, value = last(lambda kind: kind in ("uint64_t", "int")), 1
+        guess, value = last(lambda kind: kind in ("uint64_t", "int32_t", "int")), 1
     elif found := re.search(r"value (-?\d+) is outside the valid range \[-?\d+, (\d+)\]", message):
         guess, value = last(lambda kind: kind == found[1]), found[2]
     elif found := re.search(r"(?:be the value|multiple of) (\d+)", message):

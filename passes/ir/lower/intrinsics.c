@@ -159,45 +159,26 @@ static bool lower_clear_cache(IntrinsicCall *call)
                                           call->lowering->address_type, TYPE_VOID, range, 2));
 }
 
-/* A register that only instructions of its own reach. The call becomes inline assembly. */
-static bool access_special_register(IntrinsicCall *call, String name, ValueRef operand)
+/* One that is not reserved may hold something else from one instruction to the next. */
+static bool access_register(IntrinsicCall *call, Opcode op, ValueRef operand)
 {
-    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
-    Function *function = call->lowering->function;
-    const char *syntax = subtarget_setting(call->lowering->subtarget,
-                                           operand ? SETTING_WRITE_SPECIAL : SETTING_READ_SPECIAL)
-                             ->text;
-    const char *hole = syntax ? strchr(syntax, '*') : NULL;
-    if (!hole || !name.length || strspn(name.bytes, letters) != name.length)
-        return false;
-    const char *text = string_format(function->arena, "%.*s%s%s", (int)(hole - syntax), syntax,
-                                     name.bytes, hole + 1);
-    Call *statement = ARENA_NEW(function->arena, Call, 1);
-    statement->assembly =
-        (InlineAssembly){.text = module_name(function->module, text),
-                         .constraints = module_name(function->module, operand ? "r,~{cc}" : "=r"),
-                         .has_side_effects = true};
-    ValueRef access =
-        build_node(&call->builder, OP_INLINE_ASM, call->node->type, &operand, operand ? 1 : 0);
-    node_at(function, access)->call = statement;
-    return yield(call, access);
-}
-
-/* Any other may hold something else from one instruction to the next. */
-static bool access_reserved_register(IntrinsicCall *call, Opcode op, ValueRef operand)
-{
-    const Lowering *lowering = call->lowering;
+    Lowering *lowering = call->lowering;
     const Subtarget *subtarget = lowering->subtarget;
     const Node *metadata = node_at(lowering->function, argument(call, 0));
     TypeRef type = operand ? value_type(lowering->function, operand) : call->node->type;
-    if (metadata->op != OP_METADATA || type != lowering->address_type)
+    if (metadata->op != OP_METADATA)
         return false;
     String name = string_of(module_string(lowering->module, metadata->index)); /* to any NUL */
     Register reg = register_named(subtarget->tables, name);
     ClassRef class_ref = reg ? subtarget_class_of(subtarget, reg) : NO_CLASS;
-    if ((!reg || subtarget->tables->classes.items[class_ref].uncopyable) &&
-        access_special_register(call, name, operand))
-        return true;
+    bool is_general = reg && !subtarget->tables->classes.items[class_ref].uncopyable;
+    ValueRef system = is_general
+                          ? NO_VALUE
+                          : access_system_register(lowering, &call->builder, name, type, operand);
+    if (system)
+        return yield(call, system);
+    if (type != lowering->address_type)
+        return false;
     if (!reg || !units_cover_register(subtarget->tables, subtarget->reserved_units, reg))
         diagnostics_fail(lowering->module->diagnostics, call->node->location,
                          "'%.*s' is not a reserved register", STRING_ARGUMENTS(name));
@@ -208,13 +189,13 @@ static bool access_reserved_register(IntrinsicCall *call, Opcode op, ValueRef op
 
 static bool lower_read_register(IntrinsicCall *call)
 {
-    return access_reserved_register(call, OP_GET_REGISTER, NO_VALUE);
+    return access_register(call, OP_GET_REGISTER, NO_VALUE);
 }
 
 static bool lower_write_register(IntrinsicCall *call)
 {
     return call->node->type == TYPE_VOID &&
-           access_reserved_register(call, OP_SET_REGISTER, argument(call, 1));
+           access_register(call, OP_SET_REGISTER, argument(call, 1));
 }
 
 static const struct {
@@ -234,13 +215,22 @@ static const struct {
     {"llvm.write_register", 2, lower_write_register},
 };
 
+/* The size of an `elementtype` is one more argument. */
 static bool lower_described(IntrinsicCall *call, String name)
 {
     Lowering *lowering = call->lowering;
     uint32_t count = call->node->operand_count - 1;
-    ValueRef *arguments = ARENA_NEW(lowering->scratch, ValueRef, count);
-    for (uint32_t i = 0; i < count; i++)
+    ValueRef *arguments = ARENA_NEW(lowering->scratch, ValueRef, count + 1);
+    TypeRef element = TYPE_VOID;
+    for (uint32_t i = 0; i < count; i++) {
         arguments[i] = argument(call, i);
+        TypeRef pointee = signature_parameter(&call->node->call->signature, i)->pointee;
+        element = pointee ? pointee : element;
+    }
+    if (element) {
+        Size size = layout_store_size(&lowering->module->layout, element);
+        arguments[count++] = constant_bits(lowering->function, TYPE_I32, size.fixed);
+    }
     ValueRef result = target_build_intrinsic(lowering->subtarget, &call->builder, name,
                                              call->node->type, arguments, count);
     if (!result)

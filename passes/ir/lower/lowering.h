@@ -65,6 +65,10 @@ void lower_class_test(Lowering *lowering, ValueRef value);
 /* Does nothing to a call of anything else. */
 void lower_intrinsic_call(Lowering *lowering, ValueRef value);
 
+/* Reads it, unless a value is `written`. NO_VALUE if the description has no such register. */
+ValueRef access_system_register(Lowering *lowering, Builder *builder, String name, TypeRef type,
+                                ValueRef written);
+
 /* The description's instruction for an intrinsic that lowering itself calls, or NO_VALUE. */
 ValueRef build_service(Lowering *lowering, Builder *builder, const char *name, TypeRef result,
                        const ValueRef *arguments, uint32_t count);
