@@ -296,6 +296,7 @@ Rule simplify_bit_select;                                  /* select.c */
 Rule simplify_vector_cast;                                 /* constants.c */
 Rule absorb_into_vscale;                                   /* scalable.c */
 Rule extract_last_lane;                                    /* scalable.c */
+Rule truncate_wide_lanes;                                  /* wide_lanes.c */
 Rule narrow_truncated, narrow_extended, narrow_comparison; /* narrowing.c */
 Rule match_saturation, match_difference, match_rounding, match_widening,
     split_high_shift; /* idioms.c */

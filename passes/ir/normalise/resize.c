@@ -69,7 +69,9 @@ ValueRef simplify_trunc(Normaliser *normaliser, const View *root)
     if (inner.op == OP_CONCAT && type_width(root->type) * 2 <= type_width(inner.type))
         return make_resize(normaliser, OP_ZEXT, inner.left, root->type);
     ValueRef result = NO_VALUE;
-    if ((inner.op == OP_LSHR || inner.op == OP_ASHR) && !type_is_vector(root->type))
+    if (type_is_vector(root->type))
+        result = truncate_wide_lanes(normaliser, root);
+    else if (inner.op == OP_LSHR || inner.op == OP_ASHR)
         result = match_high_multiply(normaliser, root, &inner);
     if (result || !type_is_word(inner.type))
         return result;
