@@ -107,6 +107,21 @@ def memory_intrinsics():
     return program(MEMORY, body)
 
 
+def long_conditions():
+    """Branches on chains of tests, of each length around the most that the selector nests."""
+    functions = body = ""
+    for length in range(8, 28):
+        functions += f"define i32 @all{length}(i32 %x) noinline {{\n  %all0 = icmp ne i32 %x, 0\n"
+        for i in range(1, length):
+            functions += (f"  %y{i} = udiv i32 %x, {i + 1}\n  %is{i} = icmp slt i32 %y{i}, {90 // i}\n"
+                          f"  %all{i} = and i1 %all{i - 1}, %is{i}\n")
+        functions += (f"  %r = zext i1 %all{length - 1} to i32\n  call void @show(i32 %r)\n"
+                      f"  %s = select i1 %all{length - 1}, i32 %x, i32 7\n  ret i32 %s\n}}\n")
+        for x in (0, 50, 200):
+            body += f"  %r{length}.{x} = call i32 @all{length}(i32 {x})\n  call void @show(i32 %r{length}.{x})\n"
+    return program(functions, body)
+
+
 def aggregates():
     return program('''%inner = type <{ i8, i64 }>
 %outer = type { i16, [2 x %inner], {}, ptr }
@@ -200,7 +215,7 @@ def main():
     cases = [(f"refusal of {refusal[0]}", is_refused, *refusal) for refusal in REFUSALS]
     for config in toolchain.available_configs():
         cases += [(f"{make.__name__} on {config.name}", keeps_its_meaning, config, make)
-                  for make in (switches, memory_intrinsics, aggregates)]
+                  for make in (switches, memory_intrinsics, aggregates, long_conditions)]
         cases += [(f"position-independent switches on {config.name}", keeps_its_meaning, config,
                    switches, "-relocation-model=pic")]
     toolchain.run_cases(cases)

@@ -271,11 +271,16 @@ static bool test(Opcode op, const uint64_t *const *operands, unsigned width)
 static void compute_dual(uint64_t *result, unsigned result_width, bool subtracts,
                          const uint64_t *const *operands, unsigned width)
 {
-    Operation small = {.op = subtracts ? OP_DUAL_SUB : OP_DUAL_ADD,
-                       .type = TYPE_I64,
-                       .operand_type = type_integer(MINIMUM(width, 32U))};
-    uint64_t sum = fold_integer(&small, (uint64_t[]){*operands[0], *operands[1]});
-    wide_resize(result, result_width, &sum, WORD_BITS, true);
+    unsigned half = width / 2;
+    uint64_t factors[4][WIDE_WORD_LIMIT];
+    for (unsigned i = 0; i < COUNT_OF(factors); i++) {
+        uint64_t field[WIDE_WORD_LIMIT];
+        wide_extract(field, half, operands[i % 2], width, i / 2 * half);
+        wide_resize(factors[i], result_width, field, half, true);
+    }
+    wide_multiply(factors[0], factors[0], factors[1], result_width);
+    wide_multiply(factors[2], factors[2], factors[3], result_width);
+    (subtracts ? wide_subtract : wide_add)(result, factors[0], factors[2], result_width);
 }
 
 static void compute_pair(uint64_t *result, Opcode op, const uint64_t *const *operands,

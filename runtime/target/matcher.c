@@ -15,6 +15,7 @@ enum {
     GOAL_NONTERMINAL = UINT16_MAX,
     GOAL_FOLDED = 1 << 16,  /* for a user of the node, which has others to share with */
     GOAL_IN_LOOP = 1 << 17, /* that user is in a deeper loop */
+    GOAL_NO_LOAD = 1 << 18, /* no load can move down to that user */
 };
 
 /* The best rule so far for one goal. */
@@ -223,10 +224,14 @@ static Weight weigh_nonterminal(Matcher *matcher, const Search *search, Trial *t
     uint32_t goal = step->nonterminal | (search->goal & ~(uint32_t)GOAL_NONTERMINAL);
     if (index)
         goal = step->nonterminal | goal_for_user(matcher, value, search->loop_depth);
-    LabelRef found = trial->bound[step->variable].label = find_nonterminal(matcher, value, goal);
+    LabelRef found = find_nonterminal(matcher, value, goal);
+    if (matcher->labels.items[found].loads &&
+        (search->goal & GOAL_NO_LOAD || (index && !can_fold_load(matcher, value, search->value))))
+        found = find_nonterminal(matcher, value, goal | GOAL_NO_LOAD);
+    trial->bound[step->variable].label = found;
     const Label *label = &matcher->labels.items[found];
-    if (label->height >= HEIGHT_MOST ||
-        (label->loads && index && !can_fold_load(matcher, value, search->value)))
+    /* A nonterminal leaves room for the rule that is to take it. */
+    if (label->height + (search->goal ? 1 : 0) >= HEIGHT_MOST)
         return NEVER;
     trial->height = MAXIMUM(trial->height, (uint8_t)(label->height + 1));
     trial->loads |= label->loads;
@@ -238,7 +243,7 @@ static Weight weigh_folded(const Matcher *matcher, const Search *search, Trial *
 {
     const Node *node = node_at(matcher->function, value);
     if (!opcode_has(node->op, PROPERTY_PURE)) {
-        if (!can_fold_load(matcher, value, search->value))
+        if (search->goal & GOAL_NO_LOAD || !can_fold_load(matcher, value, search->value))
             return NEVER;
         trial->loads = true;
     }

@@ -51,7 +51,8 @@ static void both_integer_folders_agree(void **state)
     for (unsigned trial = 0; trial < TRIALS * OPCODE_COUNT; trial++) {
         Opcode op = trial % OPCODE_COUNT;
         unsigned width = 1 + (unsigned)(random_word(&seed) % (op == OP_CONCAT ? 32 : 64));
-        if (!fold_integer_handles(op) || (op == OP_BSWAP && width % 16))
+        if (!fold_integer_handles(op) || (op == OP_BSWAP && width % 16) ||
+            ((op == OP_DUAL_ADD || op == OP_DUAL_SUB) && width % 2))
             continue;
         Operation operation = integer_operation(op, width, 2 + (unsigned)(random_word(&seed) % 63));
         bool only_narrows = strncmp(opcode_info[op].name, "trunc_", strlen("trunc_")) == 0;
