@@ -126,7 +126,7 @@ static uint32_t check_line_predicate(Scope *scope, const Statement *statement)
 }
 
 static StepRef compile_replacement(Computation *computation, const Term *right, TypeRef type,
-                                   uint32_t count)
+                                   uint32_t count, bool may_mix_types)
 {
     if (term_is_intrinsic(right) && (count > 1 || !type))
         return compile_intrinsic(computation, right, type, count);
@@ -139,8 +139,10 @@ static StepRef compile_replacement(Computation *computation, const Term *right, 
         CHECK_FAIL(computation->scope->checker, right, "expected two results, as '(low, high)'");
     ExpressionStep all = {
         .op = OP_COMPOSE, .type = type, .arity = (uint8_t)count, .result_count = (uint8_t)count};
-    for (uint32_t i = 0; i < count; i++)
-        all.operands[i] = compile_value(computation, right->items[i], type);
+    for (uint32_t i = 0; i < count; i++) {
+        TypeRef own = may_mix_types ? natural_type(computation->scope, right->items[i]) : TYPE_VOID;
+        all.operands[i] = compile_value(computation, right->items[i], own ? own : type);
+    }
     return computation_add(computation, all);
 }
 
@@ -166,9 +168,9 @@ static void add_intrinsic_expansion(Scope *scope, const Statement *statement)
         info.type =
             is_list ? common_type(scope, right->items, right->count) : natural_type(scope, right);
     Computation computation = {.scope = scope, .location = statement->location};
-    StepRef result = term_is_intrinsic(right)
-                         ? compile_intrinsic(&computation, right, info.type, 0)
-                         : compile_replacement(&computation, right, info.type, info.result_count);
+    StepRef result = term_is_intrinsic(right) ? compile_intrinsic(&computation, right, info.type, 0)
+                                              : compile_replacement(&computation, right, info.type,
+                                                                    info.result_count, true);
     info.type = computation_step(&computation, result)->type;
     info.result_count = MAXIMUM(computation_step(&computation, result)->result_count, 1);
     info.operand_types =
@@ -201,7 +203,7 @@ void check_expansion(Checker *checker, const Statement *statement)
     Operation operation = step_operation(pattern.steps.items, step);
     Computation right = {.scope = &scope, .location = statement->location};
     StepRef result = compile_replacement(&right, statement->arguments.items[1], operation.type,
-                                         step->result_count);
+                                         step->result_count, false);
     ExpansionInfo info = {.op = (uint16_t)operation.op,
                           .type = operation.type,
                           .operand_type = operation.operand_type,

@@ -93,6 +93,14 @@ static TypeRef type_of_results(Function *function, TypeRef type, uint32_t count)
     return count > 1 ? type_struct(&function->module->types, members, count, false) : type;
 }
 
+static TypeRef type_of_members(Function *function, const ValueRef *values, uint32_t count)
+{
+    TypeRef members[RESULT_LIMIT];
+    for (uint32_t i = 0; i < count; i++)
+        members[i] = value_type(function, values[i]);
+    return type_struct(&function->module->types, members, count, false);
+}
+
 TypeRef operation_node_type(Function *function, Opcode op, TypeRef type)
 {
     return type_of_results(function, type, opcode_result_count(op));
@@ -124,7 +132,9 @@ static ValueRef build_step(Builder *builder, const ExpressionStep *step, const V
     if (step->op == OP_SPLAT && node_at(builder->function, operands[0])->op == OP_CONSTANT &&
         value_type(builder->function, operands[0]) == type_lane(step->type))
         return constant_splat(builder->function, step->type, operands[0]);
-    TypeRef type = type_of_results(builder->function, step->type, step->result_count);
+    TypeRef type = step->op == OP_COMPOSE
+                       ? type_of_members(builder->function, operands, step_arity(step))
+                       : type_of_results(builder->function, step->type, step->result_count);
     ValueRef value = build_node(builder, step->op, type, operands, step_arity(step));
     Node *node = node_at(builder->function, value);
     if (opcode_has_row(step->op))

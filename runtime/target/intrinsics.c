@@ -17,10 +17,12 @@ static bool starts_with_type(String text)
     return false;
 }
 
-/* Whether nothing follows `base` but types. */
+/* Whether nothing follows `base` but types, or anything at all in place of its final `*`. */
 static bool has_base_name(String name, const char *base)
 {
     size_t at = strlen(base);
+    if (at && base[at - 1] == '*')
+        return name.length >= at - 1 && memcmp(name.bytes, base, at - 1) == 0;
     if (!string_starts_with(name, base) || (at < name.length && name.bytes[at] != '.'))
         return false;
     for (; at < name.length; at++) {
@@ -31,13 +33,25 @@ static bool has_base_name(String name, const char *base)
     return true;
 }
 
-static bool yields(const TypeTable *types, const IntrinsicInfo *info, TypeRef result)
+/* Only an expansion to a list can have results of different types. */
+static TypeRef result_type(const TargetTables *tables, const IntrinsicInfo *info, uint32_t index)
+{
+    if (!info->expression)
+        return info->type;
+    Range range = tables->expressions.items[info->expression].steps;
+    const ExpressionStep *steps = &tables->expression_steps.items[range.first];
+    const ExpressionStep *last = &steps[range.count - 1];
+    return last->op == OP_COMPOSE ? steps[step_operand(last, index)].type : info->type;
+}
+
+static bool yields(const TargetTables *tables, const IntrinsicInfo *info, const TypeTable *types,
+                   TypeRef result)
 {
     if (!type_is_aggregate(result))
         return info->result_count == 1 && info->type == result;
     bool same = info->result_count > 1 && type_member_count(types, result) == info->result_count;
     for (uint32_t i = 0; same && i < info->result_count; i++)
-        same = type_member(types, result, i) == info->type;
+        same = type_member(types, result, i) == result_type(tables, info, i);
     return same;
 }
 
@@ -58,7 +72,7 @@ static const IntrinsicInfo *find(const Subtarget *subtarget, const Function *fun
     const TargetTables *tables = subtarget->tables;
     const IntrinsicInfo *best = NULL;
     EACH_RECORD(IntrinsicInfo, info, tables->intrinsics, ALL_ROWS(tables->intrinsics)) {
-        if (!yields(&function->module->types, info, result) ||
+        if (!yields(tables, info, &function->module->types, result) ||
             !takes(tables, info, function, arguments, count) ||
             !subtarget_enables(subtarget, info->predicate) || !has_base_name(name, info->name))
             continue;
