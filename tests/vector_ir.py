@@ -92,6 +92,12 @@ YIELDS = [
     (f"%m = call <4 x i1> @llvm.experimental.vector.match({B}, V2 <i8 7, i8 6>, {MASK}); %r = zext <4 x i1> %m to V4",
      "0 0 1 0"),
     (f"%r = call V4 @llvm.experimental.vector.compress({A}, {MASK}, {B})", "1 3 7 8"),
+    ("%m = trunc S4 %steps to <vscale x 4 x i1>;"
+     "%r = call S4 @llvm.experimental.vector.compress(S4 %steps, <vscale x 4 x i1> %m, S4 splat (i8 9))",
+     "1 3 5 7 9 9 9 9"),
+    ("%m = trunc S4 %steps to <vscale x 4 x i1>;"
+     f"call void @llvm.masked.compressstore(S4 %steps, ptr @bytes, <vscale x 4 x i1> %m){MEMORY}",
+     "1 3 5 7 4 5 6 7 8 9 10 -1"),
     (f"%r = call V4 @llvm.masked.load.v4i8.p0(ptr %end, i32 1, <4 x i1> <i1 0, i1 1, i1 0, i1 0>, {B})", "5 -1 7 8"),
     ("%r = call S4 @llvm.masked.load(ptr align 1 @bytes, <vscale x 4 x i1> %three, S4 zeroinitializer)",
      "0 1 2 0 0 0 0 0"),

@@ -147,6 +147,19 @@ static Lane last_active(Z3_context z3, Symbolic value, Symbolic mask)
     return last;
 }
 
+/* From the last lane down, each that is selected pushes the others up. */
+static void compress(Z3_context z3, Symbolic value, Symbolic mask, Symbolic result)
+{
+    for (uint32_t i = 0; i < result.count; i++)
+        result.lanes[i] = (Lane){formula_number(z3, 0, type_width(result.type)), NULL};
+    for (uint32_t from = value.count; from-- > 0;) {
+        Formula is_selected = formula_bit(z3, mask.lanes[from].bits, 0);
+        for (uint32_t i = result.count - from; i-- > 0;)
+            result.lanes[i] = lane_choice(
+                z3, is_selected, i ? result.lanes[i - 1] : value.lanes[from], result.lanes[i]);
+    }
+}
+
 static void mark_active_lanes(Execution *execution, const Symbolic *operands, Symbolic result)
 {
     Z3_context z3 = execution->z3;
@@ -244,6 +257,9 @@ Symbolic execute_vector_step(Execution *execution, const ExpressionStep *step,
     case OP_ROUTE_DOWN:
     case OP_ROUTE_UP:
         return route(execution, step->op, operands[0], operands[1]);
+    case OP_COMPRESS:
+        compress(z3, operands[0], operands[1], result);
+        break;
     case OP_VSCALE:
         execution->depends_on_vscale = true;
         *result.lanes = *operands->lanes;

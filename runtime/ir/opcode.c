@@ -46,6 +46,7 @@ const char *const vector_signatures[OPCODE_COUNT] = {
     [OP_LOOK_UP_PAIR] = "rook",
     [OP_ROUTE_DOWN] = "rrk",
     [OP_ROUTE_UP] = "rrk",
+    [OP_COMPRESS] = "rrm",
     [OP_VSCALE] = "rr",
     [OP_STEP_VECTOR] = "r",
     [OP_ACTIVE_LANES] = "roo",

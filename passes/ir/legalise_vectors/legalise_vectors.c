@@ -122,6 +122,7 @@ static void (*const rewrites[OPCODE_COUNT])(Legaliser *) = {
     [OP_EXTRACT_VECTOR] = legalise_subvector,
     [OP_INSERT_VECTOR] = legalise_subvector,
     [OP_CONCAT_VECTORS] = legalise_subvector,
+    [OP_COMPRESS] = legalise_compress,
     [OP_VSCALE] = legalise_vscale,
     [OP_STEP_VECTOR] = legalise_step_vector,
     [OP_ACTIVE_LANES] = legalise_active_lanes,

@@ -175,6 +175,9 @@ void legalise_fixed_permutation(Legaliser *legaliser);
 void legalise_subvector(Legaliser *legaliser);
 void legalise_scalable_permutation(Legaliser *legaliser);
 
+/* compress.c */
+void legalise_compress(Legaliser *legaliser);
+
 /* memory.c and masked.c */
 MemoryPlace new_vector_slot(Legaliser *legaliser, TypeRef type, unsigned count);
 /* The place `lanes` lanes of `type` further on, times vscale if that is scalable. */

@@ -181,6 +181,28 @@ static void take_last_active(const Step *step, Cell *result)
                       result);
 }
 
+/* From a lane of the mask that is not defined, the rest of the result is poison. */
+static void compress_lanes(const Step *step, Cell *result)
+{
+    unsigned width = scalar_width(step->interpreter, step->source);
+    size_t size = scalar_cell_count(width);
+    const Cell *end = result + step->source_lanes * size;
+    bool is_known = true;
+    for (uint64_t lane = 0; is_known && lane < step->source_lanes; lane++) {
+        is_known = !scalar_is_uncertain(lane_at(step, 1, lane), type_width(type_at(step, 1)));
+        if (is_known && index_at(step, 1, lane)) {
+            cells_copy(result, lane_at(step, 0, lane), size);
+            result += size;
+        }
+    }
+    for (; result < end; result += size) {
+        if (is_known)
+            scalar_set(result, 0, width);
+        else
+            make_poison(step->interpreter, result, width);
+    }
+}
+
 /* Lane `i` holds if `i` is less than the saturated difference. */
 static void mark_active_lanes(const Step *step, Cell *result)
 {
@@ -233,6 +255,8 @@ void evaluate_vector(Interpreter *interpreter, const Frame *frame, const Node *n
         mark_active_lanes(&step, result);
     else if (node->op == OP_LAST_ACTIVE)
         take_last_active(&step, result);
+    else if (node->op == OP_COMPRESS)
+        compress_lanes(&step, result);
     else if (opcode_of_reduction(node->op))
         reduce(&step, result);
     else

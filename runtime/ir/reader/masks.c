@@ -84,13 +84,33 @@ static ValueRef store_packed(const Expansion *expansion, ValueRef vector, ValueR
     return expansion_access(expansion, OP_SCATTER, type, operands, 1);
 }
 
+static ValueRef compressed(const Expansion *expansion, ValueRef mask)
+{
+    return build_node(expansion->builder, OP_COMPRESS, argument_type(expansion, 0),
+                      (ValueRef[]){expansion->arguments[0], mask}, 2);
+}
+
+/* The mask of as many lanes as `mask` selects, from lane 0. */
+static ValueRef compressed_mask(const Expansion *expansion, ValueRef mask)
+{
+    Builder *builder = expansion->builder;
+    TypeRef type = reader_type_of(expansion->reader, mask);
+    ValueRef ones = build_conversion(builder, OP_ZEXT, mask, type_with_lane(type, TYPE_I32));
+    ValueRef bounds[] = {expansion_number(expansion, TYPE_I32, 0),
+                         build_node(builder, OP_REDUCE_ADD, TYPE_I32, &ones, 1)};
+    return build_node(builder, OP_ACTIVE_LANES, type, bounds, 2);
+}
+
 static ValueRef expand_compressing_store(const Expansion *expansion)
 {
     TypeRef type = vector_argument_type(expansion, 0);
     ValueRef mask = mask_argument(expansion, 2, type);
-    return type_is_scalable(type)
-               ? NO_VALUE
-               : store_packed(expansion, expansion->arguments[0], expansion->arguments[1], mask);
+    if (!type_is_scalable(type))
+        return store_packed(expansion, expansion->arguments[0], expansion->arguments[1], mask);
+    expansion_require(expansion, type_is_pointer(argument_type(expansion, 1)));
+    ValueRef operands[] = {compressed(expansion, mask), expansion->arguments[1],
+                           compressed_mask(expansion, mask)};
+    return expansion_access(expansion, OP_MASKED_STORE, type, operands, 1);
 }
 
 static ValueRef lane_of(const Expansion *expansion, ValueRef vector, ValueRef index)
@@ -111,9 +131,10 @@ static ValueRef expand_compress(const Expansion *expansion)
     TypeRef type = vector_argument_type(expansion, 0);
     ValueRef mask = mask_argument(expansion, 1, type);
     expansion_require(expansion, argument_type(expansion, 2) == type);
-    if (type_is_scalable(type))
-        return NO_VALUE;
     mask = build_unary(builder, OP_FREEZE, mask);
+    if (type_is_scalable(type))
+        return pass_through(expansion, compressed(expansion, mask),
+                            compressed_mask(expansion, mask));
     ValueRef packed = expansion->arguments[2];
     ValueRef next = expansion_number(expansion, TYPE_I32, 0);
     for (uint32_t i = 0; i < type_lanes(type); i++) {
