@@ -127,6 +127,8 @@ def movement_cases(t):
     yield t, f"%r = select {mask} %m, {both}"
     yield t, f"%c = icmp ult i32 %i, 2; %r = select i1 %c, {both}"
     yield t, "%r = " + call(t, f"vector.reverse.{t.suffix}", f"{t} %a")
+    if t.scalable:
+        yield t, "%r = " + call(t, f"experimental.vector.compress.{t.suffix}", f"{t} %a", f"{mask} %m", f"{t} %b")
     yield t, "%r = " + call(t, f"vector.splice.{t.suffix}", both, "i32 -1")
     zipped = call(double, f"vector.interleave2.{double.suffix}", both)
     yield double, f"%r = {zipped}"
