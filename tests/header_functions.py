@@ -156,10 +156,14 @@ def heed(function, argument, message):
     return index >= 0
 
 
-def compile_wrappers(config, header, source, ir):
-    """Leaves out what needs another processor. Returns clang's other refusals, by function."""
-    lister, preamble = HEADERS[header]
-    functions, refused = {function.name: function for function in lister(config, header)}, {}
+def listed(config, header):
+    return {function.name: function for function in HEADERS[header][0](config, header)}
+
+
+def compile_wrappers(config, header, functions, source, ir):
+    """Drops from `functions` what clang refuses. Returns its reasons, by function, unless they are
+    that another processor is needed."""
+    preamble, refused = HEADERS[header][1], {}
     for _ in range(CLANG_RUNS):
         lines, owners = [*preamble.splitlines(), f"#include <{header}>"], {}
         for function in functions.values():
@@ -192,5 +196,6 @@ def wrappers(config, header):
     source, ir, refusals = (Path(f"{stem}.{suffix}") for suffix in ("c", "ll", "json"))
     if not refusals.exists():
         os.makedirs(folder, exist_ok=True)
-        refusals.write_text(json.dumps(compile_wrappers(config, header, source, ir)), encoding="utf-8")
+        refused = compile_wrappers(config, header, listed(config, header), source, ir)
+        refusals.write_text(json.dumps(refused), encoding="utf-8")
     return ir.read_text(encoding="utf-8"), json.loads(refusals.read_text(encoding="utf-8"))

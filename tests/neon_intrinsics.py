@@ -43,10 +43,8 @@ typedef void Test(void *out, const Inputs *in);
 """
 
 # Floats are never NaN, since which of two NaNs survives is the compiler's choice.
-DRIVER = """
+RANDOM_VALUES = """
 #include "libc.h"
-enum { ROUNDS = 48 };
-static Inputs inputs[ROUNDS];
 
 static uint32_t next(void)
 {
@@ -65,6 +63,11 @@ static double some_float(int round)
 {
     return round % 2 ? ((int)(next() % 17) - 8) / 2.0 : ((int)(next() % 2000001) - 1000000) / 777.0;
 }
+"""
+
+DRIVER = RANDOM_VALUES + """
+enum { ROUNDS = 48 };
+static Inputs inputs[ROUNDS];
 
 int main(void)
 {
@@ -133,6 +136,24 @@ def wrapper(name, has_result, kinds):
     return f"void test_{name}(void *out, const Inputs *in) {{ {body} }}\n"
 
 
+def compare_with_clang(scratch, config, ir, driver, names):
+    """The driver prints a word for each name."""
+    main_object = toolchain.clang_object(config, driver, scratch / "driver.o", "-O1", "-fno-strict-aliasing")
+    programs = [toolchain.link(config, [main_object, code], code.with_suffix(""))
+                for code in (toolchain.clang_object(config, ir, scratch / "clang.o", "-O1"),
+                             toolchain.isel_object(config, ir, scratch / "isel.o"))]
+    for vscale in config.vscales:
+        expected, found = (toolchain.run(config, program, vscale=vscale).stdout.split() for program in programs)
+        if wrong := [name for name, right, ours in zip(names, expected, found, strict=True) if right != ours]:
+            raise toolchain.Failure(f"these differ from clang's, at a vscale of {vscale}: {' '.join(wrong)}")
+
+
+def is_chosen(name, patterns, sample=SAMPLE):
+    if patterns:
+        return any(re.search(pattern, name) for pattern in patterns)
+    return zlib.crc32(name.encode()) % sample == 0
+
+
 def compare(scratch, config, functions):
     source, driver = scratch / "tests.c", scratch / "driver.c"
     source.write_text("#include <arm_neon.h>\n" + DECLARATIONS +
@@ -141,20 +162,12 @@ def compare(scratch, config, functions):
     driver.write_text(f"{DECLARATIONS}Test {names};\nTest *const tests[] = {{{names}}};\n{DRIVER}")
 
     ir = toolchain.emit_ir(config, source, scratch / "tests.ll", "-O1", "-fno-strict-aliasing")
-    main_object = toolchain.clang_object(config, driver, scratch / "driver.o")
-    expected, found = (
-        toolchain.run(config, toolchain.link(config, [main_object, code], scratch / "program")).stdout.split()
-        for code in (toolchain.clang_object(config, ir, scratch / "clang.o", "-O1"),
-                     toolchain.isel_object(config, ir, scratch / "isel.o")))
-    wrong = [name for (name, _), right, ours in zip(functions, expected, found, strict=True) if right != ours]
-    if wrong:
-        raise toolchain.Failure(f"these differ from clang's: {' '.join(wrong)}")
+    compare_with_clang(scratch, config, ir, driver, [name for name, _ in functions])
 
 
 def cases(config, patterns):
     chosen = [(name, signature) for name, signature in sorted(signatures(config).items())
-              if (any(re.search(pattern, name) for pattern in patterns) if patterns
-                  else zlib.crc32(name.encode()) % SAMPLE == 0)]
+              if is_chosen(name, patterns)]
     for at in range(0, len(chosen), FUNCTIONS_IN_A_PROGRAM):
         group = chosen[at:at + FUNCTIONS_IN_A_PROGRAM]
         yield f"{group[0][0]} to {group[-1][0]} on {config.name}", compare, config, group
