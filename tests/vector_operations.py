@@ -14,8 +14,8 @@ ALL_TYPES = QUICK_TYPES + (
     ",5xi32,8xi1,1xi32,1xi64,2xi8,4xi8,8xi8,16xi8,24xi8,64xi8,2xi16,4xi16,7xi16,16xi16,64xi16,2xi32,3xi32,4xi32,32xi32"
     ",2xi64,3xi64,8xi64,2xi128,4xi24,8xi3,2xi1,3xi1,32xi1,2xfloat,4xfloat,2xdouble,3xdouble,4xhalf"
     ",nx1xi32,nx2xi64,nx4xi8,nx16xi8,nx4xi32,nx6xi32,nx8xi64,nx32xi16,nx2xi1,nx16xi1,nx32xi1"
-    ",nx1xdouble,nx2xfloat,nx8xfloat,nx4xdouble,nx4xhalf,nx8xhalf")
-FLOAT_WIDTHS = {"half": 16, "float": 32, "double": 64}
+    ",nx1xdouble,nx2xfloat,nx8xfloat,nx4xdouble,nx4xhalf,nx8xhalf,4xbfloat,nx2xbfloat,nx4xbfloat,nx8xbfloat")
+FLOAT_WIDTHS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
 VSCALE = 2
 INPUT_SIZE = 4096
 
@@ -35,7 +35,8 @@ class Vector:
 
     @property
     def suffix(self):
-        return f"{'nx' * self.scalable}v{self.count}{'f' if self.lane in FLOAT_WIDTHS else 'i'}{self.width}"
+        letters = "bf" if self.lane == "bfloat" else "f" if self.lane in FLOAT_WIDTHS else "i"
+        return f"{'nx' * self.scalable}v{self.count}{letters}{self.width}"
 
     def of(self, lane):
         return replace(self, lane=lane)
@@ -114,7 +115,8 @@ def float_cases(t):
     yield t.of(f"i{t.width}"), f"%r = bitcast {t} %a to {t.of(f'i{t.width}')}"
     yield t.of("i1"), "%r = " + call(t.of("i1"), f"is.fpclass.{t.suffix}", f"{t} %a", "i32 264")
     yield lane, "%r = " + call(lane, f"vector.reduce.fmax.{t.suffix}", f"{t} %a")
-    for flags in ("", "reassoc "):
+    # A sum in order, of lanes that cannot be counted, needs an instruction.
+    for flags in ("reassoc ",) if t.scalable and lane == "bfloat" else ("", "reassoc "):
         yield lane, "%r = " + call(f"{flags}{lane}", f"vector.reduce.fadd.{t.suffix}", f"{lane} 1.0", f"{t} %a")
 
 

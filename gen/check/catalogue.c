@@ -198,7 +198,7 @@ static const Probe lane_movements[] = {
         WITH_MASK("$T", "$P %p", "call $T @llvm.masked.gather($P %p, i32 8, $M %m, $T poison)")),
     ROW("scatter", ON_NUMBERS | ONLY_VECTORS,
         UNDER_MASK("$T %a, $P %p", "call void @llvm.masked.scatter($T %a, $P %p, i32 8, $M %m)")),
-    ROW("fadd_in_order", ON_FLOATS | ONLY_VECTORS,
+    ROW("fadd_in_order", ON_FLOATS | ONLY_VECTORS | OPTIONAL_IF_SCALABLE_BFLOATS,
         COMPUTE("$L", "$L %x, $T %a", "call $L @llvm.vector.reduce.fadd($L %x, $T %a)")),
     ROW("fmul_in_order", ON_FLOATS | ONLY_VECTORS | OPTIONAL_IF_SCALABLE,
         COMPUTE("$L", "$L %x, $T %a", "call $L @llvm.vector.reduce.fmul($L %x, $T %a)")),

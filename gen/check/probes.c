@@ -84,6 +84,14 @@ bool probe_applies(const Probe *probe, TypeRef type)
            (!type_is_vector(type) || is_usual_lane(probe->other));
 }
 
+bool probe_is_optional(const Probe *probe, TypeRef type)
+{
+    unsigned if_scalable = type_lane(type) == TYPE_BF16
+                               ? OPTIONAL_IF_SCALABLE | OPTIONAL_IF_SCALABLE_BFLOATS
+                               : OPTIONAL_IF_SCALABLE;
+    return probe->domain & (OPTIONAL | (type_is_scalable(type) ? if_scalable : 0));
+}
+
 /* One that no instruction is likely to take as it is. */
 static void put_constant(Text *text, TypeRef type)
 {

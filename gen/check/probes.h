@@ -22,6 +22,7 @@ typedef enum Domain {
      * routine on. */
     OPTIONAL = 1 << 11,
     OPTIONAL_IF_SCALABLE = 1 << 12,
+    OPTIONAL_IF_SCALABLE_BFLOATS = 1 << 13,
 } Domain;
 
 /* In `text`, $T is the type, $L its lane and $U the `other` type. $M, $I, $X and $P have its shape,
@@ -47,6 +48,7 @@ ProbeArray operation_probes(Arena *arena);
 TypeArray probed_types(const Subtarget *subtarget, Arena *arena);
 
 bool probe_applies(const Probe *probe, TypeRef type);
+bool probe_is_optional(const Probe *probe, TypeRef type);
 
 /* Writes the module, and returns the bytes of it that are the operation. */
 Range probe_write(Text *text, const Probe *probe, TypeRef type);

@@ -122,8 +122,7 @@ static Finding try_probe(Trial *trial, const Probe *probe, TypeRef type)
     trial->work = probe_write(&trial->text, probe, type);
     trial->finding = (Finding){0};
     if (!diagnostics_guard(&trial->diagnostics, compile_probe, trial)) {
-        bool is_optional =
-            probe->domain & (type_is_scalable(type) ? OPTIONAL | OPTIONAL_IF_SCALABLE : OPTIONAL);
+        bool is_optional = probe_is_optional(probe, type);
         trial->finding = (Finding){is_optional ? TREATMENT_UNAVAILABLE : TREATMENT_GAP,
                                    take_first_error(&trial->diagnostics, trial->arena)};
     }

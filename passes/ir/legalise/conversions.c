@@ -19,24 +19,6 @@ static ValueRef widen_float(Builder *builder, ValueRef number, TypeRef type)
                             type);
 }
 
-/* Of the two floats around an inexact result, takes the odd one, which can then be rounded again
- * (Boldo and Melquiond). */
-static ValueRef round_to_odd_float(Builder *builder, ValueRef number)
-{
-    TypeRef from = value_type(builder->function, number);
-    ValueRef nearest = build_conversion(builder, OP_FPTRUNC, number, TYPE_F32);
-    ValueRef rounded =
-        build_unary(builder, OP_FABS, build_conversion(builder, OP_FPEXT, nearest, from));
-    ValueRef exact = build_unary(builder, OP_FABS, number);
-    ValueRef went_up = build_binary(builder, OP_FOGT, rounded, exact);
-    ValueRef went_down = build_binary(builder, OP_FOLT, rounded, exact);
-    ValueRef is_inexact = compute(builder, OP_OR, went_up, went_down);
-    ValueRef bits = compute_bits(builder, nearest);
-    bits = compute(builder, OP_SUB, bits, compute_resize(builder, OP_ZEXT, went_up, TYPE_I32));
-    bits = compute(builder, OP_OR, bits, compute_resize(builder, OP_ZEXT, is_inexact, TYPE_I32));
-    return build_conversion(builder, OP_BITCAST, bits, TYPE_F32);
-}
-
 static ValueRef narrow_float(Builder *builder, ValueRef number, TypeRef type)
 {
     if (!is_half(type))

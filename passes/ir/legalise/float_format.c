@@ -179,11 +179,39 @@ ValueRef round_to_half(Builder *builder, ValueRef number)
     return build_conversion(builder, OP_BITCAST, result, TYPE_F16);
 }
 
+static TypeRef shaped_like(const Builder *builder, ValueRef value, TypeRef lane)
+{
+    return type_with_lane(value_type(builder->function, value), lane);
+}
+
+ValueRef odd_neighbour(Builder *builder, ValueRef nearest, ValueRef went_up, ValueRef went_down)
+{
+    ValueRef bits = compute_bits(builder, nearest);
+    TypeRef type = value_type(builder->function, bits);
+    ValueRef is_inexact = compute(builder, OP_OR, went_up, went_down);
+    bits = compute(builder, OP_SUB, bits, compute_resize(builder, OP_ZEXT, went_up, type));
+    bits = compute(builder, OP_OR, bits, compute_resize(builder, OP_ZEXT, is_inexact, type));
+    return build_conversion(builder, OP_BITCAST, bits, value_type(builder->function, nearest));
+}
+
+ValueRef round_to_odd_float(Builder *builder, ValueRef number)
+{
+    TypeRef from = value_type(builder->function, number);
+    ValueRef nearest =
+        build_conversion(builder, OP_FPTRUNC, number, type_with_lane(from, TYPE_F32));
+    ValueRef rounded =
+        build_unary(builder, OP_FABS, build_conversion(builder, OP_FPEXT, nearest, from));
+    ValueRef exact = build_unary(builder, OP_FABS, number);
+    ValueRef went_up = build_binary(builder, OP_FOGT, rounded, exact);
+    return odd_neighbour(builder, nearest, went_up, build_binary(builder, OP_FOLT, rounded, exact));
+}
+
 ValueRef widen_brain_float(Builder *builder, ValueRef number)
 {
-    ValueRef bits = compute_resize(builder, OP_ZEXT, compute_bits(builder, number), TYPE_I32);
+    ValueRef bits = compute_resize(builder, OP_ZEXT, compute_bits(builder, number),
+                                   shaped_like(builder, number, TYPE_I32));
     return build_conversion(builder, OP_BITCAST, compute_with(builder, OP_SHL, bits, HALF_SHIFT),
-                            TYPE_F32);
+                            shaped_like(builder, number, TYPE_F32));
 }
 
 ValueRef round_to_brain_float(Builder *builder, ValueRef number)
@@ -196,6 +224,6 @@ ValueRef round_to_brain_float(Builder *builder, ValueRef number)
     quiet = compute_with(builder, OP_LSHR, quiet, HALF_SHIFT);
     /* Only a NaN could carry into the sign. */
     bits = compute_select(builder, is_nan, quiet, round_off(builder, bits, HALF_SHIFT));
-    return build_conversion(builder, OP_BITCAST, compute_resize(builder, OP_ZEXT, bits, TYPE_I16),
-                            TYPE_BF16);
+    bits = compute_resize(builder, OP_ZEXT, bits, shaped_like(builder, number, TYPE_I16));
+    return build_conversion(builder, OP_BITCAST, bits, shaped_like(builder, number, TYPE_BF16));
 }

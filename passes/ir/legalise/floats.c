@@ -22,6 +22,28 @@ ValueRef change_sign(Legaliser *legaliser)
     return build_conversion(builder, OP_BITCAST, bits, node->type);
 }
 
+/* The product is exact in a double, but the sum need not be: Knuth's two-sum gives its error. */
+ValueRef fuse_brain_floats(Legaliser *legaliser)
+{
+    Builder *builder = &legaliser->builder;
+    TypeRef type = type_with_lane(legaliser->node->type, TYPE_F64);
+    ValueRef wide[3];
+    for (uint32_t i = 0; i < COUNT_OF(wide); i++)
+        wide[i] = build_conversion(builder, OP_FPEXT, root_operand(legaliser, i), type);
+    ValueRef product = build_binary(builder, OP_FMUL, wide[0], wide[1]);
+    ValueRef sum = build_binary(builder, OP_FADD, product, wide[2]);
+    ValueRef share = build_binary(builder, OP_FSUB, sum, product);
+    ValueRef lost =
+        build_binary(builder, OP_FSUB, product, build_binary(builder, OP_FSUB, sum, share));
+    ValueRef error =
+        build_binary(builder, OP_FADD, lost, build_binary(builder, OP_FSUB, wide[2], share));
+    ValueRef outwards = build_binary(builder, OP_FMUL, error, sum);
+    ValueRef zero = constant_bits(legaliser->function, type, 0);
+    ValueRef went_up = build_binary(builder, OP_FOLT, outwards, zero);
+    sum = odd_neighbour(builder, sum, went_up, build_binary(builder, OP_FOGT, outwards, zero));
+    return build_conversion(builder, OP_FPTRUNC, sum, legaliser->node->type);
+}
+
 /* Twice the precision and two more bits make rounding twice harmless for the basic operations. A
  * fused multiply-add needs more. */
 static ValueRef compute_in_wider_type(Legaliser *legaliser)
@@ -126,6 +148,8 @@ static ValueRef rewrite(Legaliser *legaliser)
     if (node->op == OP_FMULADD)
         return build_binary(builder, OP_FADD, build_binary(builder, OP_FMUL, left, right),
                             root_operand(legaliser, 2));
+    if (node->op == OP_FMA && node->type == TYPE_BF16)
+        return fuse_brain_floats(legaliser);
     if (type_width(legaliser->operation.operand_type) < type_width(TYPE_F32))
         return compute_in_wider_type(legaliser);
     switch (node->op) {

@@ -154,6 +154,8 @@ void legalise_division(Legaliser *legaliser);
 void legalise_float_operation(Legaliser *legaliser);
 /* FNEG, FABS or COPYSIGN, on the bits. */
 ValueRef change_sign(Legaliser *legaliser);
+/* An FMA of bfloats, or of vectors of them. */
+ValueRef fuse_brain_floats(Legaliser *legaliser);
 void legalise_conversion(Legaliser *legaliser);
 
 /* described.c: the description's own expansions and library routines. */

@@ -305,6 +305,13 @@ static bool convert_floats(Legaliser *legaliser)
     TypeRef floats = type_is_float(operation.type) ? operation.type : operation.operand_type;
     if (!has_vector_parts(legaliser, floats))
         return false;
+    if (type_lane(operation.type) == TYPE_BF16 || type_lane(operation.operand_type) == TYPE_BF16) {
+        if (!has_vector_parts(legaliser, type_with_lane(floats, TYPE_BF16)))
+            return false;
+        if (!convert_parts(legaliser))
+            convert_brain_floats(legaliser);
+        return true;
+    }
     switch (operation.op) {
     case OP_FPEXT:
     case OP_FPTRUNC:

@@ -118,6 +118,12 @@ static bool rewrite_floats(Legaliser *legaliser, TypeRef part)
     case OP_FMULADD:
         replace_root(legaliser, multiply_and_add(legaliser));
         return true;
+    case OP_FMA:
+        /* Single precision is too little to round a fused sum twice. */
+        if (type_lane(type) != TYPE_BF16)
+            return false;
+        replace_root(legaliser, fuse_brain_floats(legaliser));
+        return true;
     case OP_FNEG:
     case OP_FABS:
     case OP_COPYSIGN:
@@ -126,8 +132,7 @@ static bool rewrite_floats(Legaliser *legaliser, TypeRef part)
         replace_root(legaliser, change_sign(legaliser));
         return true;
     default:
-        /* Single precision is too little to round a fused sum twice. */
-        return op != OP_FMA && opcode_info[op].shape == SHAPE_FLOAT &&
+        return opcode_info[op].shape == SHAPE_FLOAT &&
                can_compute_parts(legaliser, op, type_with_lane(type, TYPE_F32)) &&
                compute_in_single_precision(legaliser);
     }

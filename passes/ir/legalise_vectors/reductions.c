@@ -78,6 +78,17 @@ static ValueRef reduce_pieces(Legaliser *legaliser, TypeRef piece)
     return reduce(legaliser, legaliser->node->op, pieces[0]);
 }
 
+static ValueRef reduce_in_single_precision(Legaliser *legaliser, ValueRef vector)
+{
+    Builder *builder = &legaliser->builder;
+    TypeRef type = type_of(legaliser, vector);
+    if (!type_is_float(type) || type_width(type) >= type_width(TYPE_F32))
+        refuse_root(legaliser);
+    ValueRef wide = build_conversion(builder, OP_FPEXT, vector, type_with_lane(type, TYPE_F32));
+    return build_conversion(builder, OP_FPTRUNC, reduce(legaliser, legaliser->node->op, wide),
+                            type_lane(type));
+}
+
 static ValueRef reduce_parts(Legaliser *legaliser, TypeRef part)
 {
     Opcode op = legaliser->node->op;
@@ -88,11 +99,9 @@ static ValueRef reduce_parts(Legaliser *legaliser, TypeRef part)
     bool is_covered = covers(legaliser, op, scalar, part);
     if (part == type && is_covered)
         return build_node(&legaliser->builder, op, scalar, &vector, 1);
-    if (type_is_scalable(type)) {
-        if (part == type)
-            refuse_root(legaliser);
-        return reduce_pieces(legaliser, part);
-    }
+    if (type_is_scalable(type))
+        return part == type ? reduce_in_single_precision(legaliser, vector)
+                            : reduce_pieces(legaliser, part);
     if (lanes < 4 && lanes <= type_lanes(part))
         return reduce_pieces(legaliser, type_lane(type));
     if (lanes > type_lanes(part) || is_covered || !is_power_of_two(lanes))

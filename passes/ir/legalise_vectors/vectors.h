@@ -158,6 +158,9 @@ void legalise_vector_comparison(Legaliser *legaliser);
 void legalise_vector_conversion(Legaliser *legaliser);
 void legalise_half_conversion(Legaliser *legaliser);
 
+/* brain_floats.c */
+void convert_brain_floats(Legaliser *legaliser);
+
 /* casts.c */
 void legalise_vector_cast(Legaliser *legaliser);
 
