@@ -147,7 +147,8 @@ static ValueRef follow_rule(Replacement *replacement, const Rule *rule)
     for (uint32_t i = 0; i < count; i++)
         results[i] = as_type(
             replacement, replacement->yields[list_item(tables, rule->info.results, i)].results[0],
-            tables->intrinsics.items[replacement->intrinsic->index].type);
+            intrinsic_result_type(tables, &tables->intrinsics.items[replacement->intrinsic->index],
+                                  i));
     if (count <= 1)
         return results[0];
     return build_node(&replacement->builder, OP_COMPOSE, replacement->intrinsic->type, results,

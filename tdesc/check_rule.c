@@ -66,6 +66,21 @@ static TypeRef type_from_right_side(Scope *scope, const Term *right)
     return is_effect ? TYPE_VOID : best->yield.type;
 }
 
+/* Empty, unless the list has scalars of different widths. */
+static Range mixed_result_types(Scope *scope, const Term *list, TypeRef first)
+{
+    TypeRef types[RESULT_LIMIT] = {first};
+    bool is_mixed = false;
+    for (uint32_t i = 1; i < list->count; i++) {
+        TypeRef own = type_from_right_side(scope, list->items[i]);
+        bool differs = own && !type_is_vector(own) && !type_is_vector(first) &&
+                       type_width(own) != type_width(first);
+        types[i] = differs ? own : first;
+        is_mixed |= differs;
+    }
+    return description_add_list(scope->checker->description, types, is_mixed ? list->count : 0);
+}
+
 /* An intrinsic has as many results as its right side lists. */
 static StepRef compile_left_side(Computation *pattern, const Term *left, const Term *right,
                                  TypeRef wanted)
@@ -78,7 +93,9 @@ static StepRef compile_left_side(Computation *pattern, const Term *left, const T
     if (count < 1 || count > RESULT_LIMIT)
         CHECK_FAIL(pattern->scope->checker, right, "an intrinsic has at most %d results",
                    RESULT_LIMIT);
-    return compile_intrinsic(pattern, left, type, count);
+    Range types =
+        count > 1 && !stated ? mixed_result_types(pattern->scope, right, type) : (Range){0};
+    return compile_mixed_intrinsic(pattern, left, type, count, types);
 }
 
 void check_rule(Checker *checker, const Statement *statement)
@@ -112,8 +129,11 @@ void check_rule(Checker *checker, const Statement *statement)
 
     Computation pattern = {.scope = &scope, .location = statement->location};
     StepRef root = compile_left_side(&pattern, left, right, wanted);
-    goal.type = computation_step(&pattern, root)->type;
-    goal.result_count = computation_step(&pattern, root)->result_count;
+    const ExpressionStep *step = computation_step(&pattern, root);
+    goal.type = step->type;
+    goal.result_count = step->result_count;
+    if (step->op == OP_INTRINSIC)
+        goal.result_types = checker->rows->intrinsics.items[step->value].result_types;
     Rule rule = rule_with_pattern(&pattern, root, statement);
     rule.info.cost = cost;
     add_rule_with_right_side(&scope, statement, rule, goal);

@@ -32,6 +32,9 @@ StepRef compile_vector_operation(Computation *computation, const Term *call,
 /* intrinsics.c. With a `result_count` of 0, it has as many results as it was first given. */
 StepRef compile_intrinsic(Computation *computation, const Term *call, TypeRef type,
                           uint32_t result_count);
+/* The same, where the results may differ in type; `result_types` is empty if they do not. */
+StepRef compile_mixed_intrinsic(Computation *computation, const Term *call, TypeRef type,
+                                uint32_t result_count, Range result_types);
 void note_intrinsic_effects(Checker *checker, const Rule *rule);
 
 /* Whether the type can hold the number, as signed or as unsigned. */

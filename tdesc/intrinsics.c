@@ -1,12 +1,21 @@
 /* Types calls of intrinsics, and keeps a row for each name and signature. */
 #include "tdesc/computation.h"
 
+static bool same_list(const Checker *checker, Range left, Range right)
+{
+    bool same = left.count == right.count;
+    for (uint32_t i = 0; same && i < left.count; i++)
+        same = checker_item(checker, left, i) == checker_item(checker, right, i);
+    return same;
+}
+
 static bool has_signature(const Checker *checker, const IntrinsicInfo *row,
                           const IntrinsicInfo *wanted, const TypeRef *operand_types)
 {
-    bool same =
-        row->type == wanted->type && row->operand_types.count == wanted->operand_types.count &&
-        (!wanted->result_count || row->result_count == wanted->result_count) && !row->expression;
+    bool same = row->type == wanted->type &&
+                row->operand_types.count == wanted->operand_types.count &&
+                (!wanted->result_count || row->result_count == wanted->result_count) &&
+                !row->expression && same_list(checker, row->result_types, wanted->result_types);
     for (uint32_t i = 0; same && i < row->operand_types.count; i++)
         same = checker_item(checker, row->operand_types, i) == operand_types[i];
     return same;
@@ -32,6 +41,12 @@ static uint32_t intrinsic_row(Checker *checker, IntrinsicInfo wanted, const Type
 StepRef compile_intrinsic(Computation *computation, const Term *call, TypeRef type,
                           uint32_t result_count)
 {
+    return compile_mixed_intrinsic(computation, call, type, result_count, (Range){0});
+}
+
+StepRef compile_mixed_intrinsic(Computation *computation, const Term *call, TypeRef type,
+                                uint32_t result_count, Range result_types)
+{
     Scope *scope = computation->scope;
     Checker *checker = scope->checker;
     Application application = expect_application(scope, call);
@@ -47,6 +62,7 @@ StepRef compile_intrinsic(Computation *computation, const Term *call, TypeRef ty
     }
     IntrinsicInfo wanted = {.name = call->text,
                             .type = type,
+                            .result_types = result_types,
                             .operand_types.count = step.arity,
                             .result_count = (uint8_t)result_count};
     step.value = intrinsic_row(checker, wanted, operand_types);

@@ -315,8 +315,12 @@ static uint32_t build_results(Building *building, const Term *right, Goal goal,
         return 0;
     }
     if (goal.result_count > 1 && right->kind == TERM_LIST && right->count == goal.result_count) {
-        for (uint32_t i = 0; i < goal.result_count; i++)
-            results[i] = build_goal(building, right->items[i], (Goal){.type = goal.type});
+        for (uint32_t i = 0; i < goal.result_count; i++) {
+            TypeRef type = goal.result_types.count
+                               ? checker_item(building->checker, goal.result_types, i)
+                               : goal.type;
+            results[i] = build_goal(building, right->items[i], (Goal){.type = type});
+        }
         return goal.result_count;
     }
     results[0] = build_goal(building, right, goal);

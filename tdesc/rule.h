@@ -22,6 +22,7 @@ typedef struct Goal {
     TypeRef type;          /* TYPE_VOID for an effect */
     uint32_t nonterminal;  /* if the rule names one */
     uint32_t result_count; /* if there are several */
+    Range result_types;    /* if they differ in type */
 } Goal;
 
 /* Completes `rule` and adds it: several times over, if instructions of one name fit equally well

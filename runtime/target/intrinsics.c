@@ -33,9 +33,10 @@ static bool has_base_name(String name, const char *base)
     return true;
 }
 
-/* Only an expansion to a list can have results of different types. */
-static TypeRef result_type(const TargetTables *tables, const IntrinsicInfo *info, uint32_t index)
+TypeRef intrinsic_result_type(const TargetTables *tables, const IntrinsicInfo *info, uint32_t index)
 {
+    if (info->result_types.count)
+        return list_item(tables, info->result_types, index);
     if (!info->expression)
         return info->type;
     Range range = tables->expressions.items[info->expression].steps;
@@ -51,7 +52,7 @@ static bool yields(const TargetTables *tables, const IntrinsicInfo *info, const 
         return info->result_count == 1 && info->type == result;
     bool same = info->result_count > 1 && type_member_count(types, result) == info->result_count;
     for (uint32_t i = 0; same && i < info->result_count; i++)
-        same = type_member(types, result, i) == result_type(tables, info, i);
+        same = type_member(types, result, i) == intrinsic_result_type(tables, info, i);
     return same;
 }
 

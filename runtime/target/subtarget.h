@@ -94,4 +94,7 @@ void units_add_register(const TargetTables *tables, uint64_t *units, Register re
 bool units_touch_register(const TargetTables *tables, const uint64_t *units, Register reg);
 bool units_cover_register(const TargetTables *tables, const uint64_t *units, Register reg);
 
+TypeRef intrinsic_result_type(const TargetTables *tables, const IntrinsicInfo *info,
+                              uint32_t index);
+
 #endif
