@@ -9,7 +9,8 @@ Usage: ./setup.sh COMMAND [CONFIGURE-ARGUMENT]...
   build     build isel in build/; needs no clang or QEMU
   demo      build it, then compile an example for each target and run it
   test      build it, then run the tests
-  packages  only install what those need
+  bench     build it, then compare it with llc; takes a quarter of an hour
+  packages  only install what the tests need
 END
 }
 
@@ -75,6 +76,13 @@ missing_for_tests() {
     have_llvm_tool llvm-symbolizer || echo llvm-N
 }
 
+missing_for_bench() {
+    [ -x /usr/bin/time ] || echo time
+    [ -e /usr/include/stb ] || echo libstb-dev
+    [ -e /usr/include/xxhash.h ] || echo libxxhash-dev
+    [ -e /usr/share/duktape ] || echo duktape-dev
+}
+
 as_root() {
     if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
 }
@@ -119,6 +127,7 @@ case $command in
 build) missing=$(missing_for_build) ;;
 demo) missing=$(missing_for_build && missing_for_running) ;;
 test | packages) missing=$(missing_for_build && missing_for_running && missing_for_tests) ;;
+bench) missing=$(missing_for_build && missing_for_running && missing_for_tests && missing_for_bench) ;;
 -h | --help) usage && exit ;;
 *) usage >&2 && exit 2 ;;
 esac
@@ -128,6 +137,6 @@ shift
 install_packages $missing
 [ "$command" = packages ] || build "$@"
 case $command in
-demo) run_make demo ;;
+demo | bench) run_make "$command" ;;
 test) run_make check ;;
 esac

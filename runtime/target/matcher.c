@@ -346,10 +346,15 @@ static void try_rule(Matcher *matcher, Search *search, uint32_t row)
         search->bound[i] = trial.bound[i];
 }
 
+/* NULL if there is no such operand: a tree does not tell one inner intrinsic from another. */
 static const Node *follow_path(const Function *function, const Node *node, uint64_t path)
 {
-    for (; path; path >>= DECISION_PATH_BITS)
-        node = operand_node(function, node, (uint32_t)(path & low_mask(DECISION_PATH_BITS)) - 1);
+    for (; path; path >>= DECISION_PATH_BITS) {
+        uint32_t index = (uint32_t)(path & low_mask(DECISION_PATH_BITS)) - 1;
+        if (index >= node->operand_count)
+            return NULL;
+        node = operand_node(function, node, index);
+    }
     return node;
 }
 
@@ -368,9 +373,10 @@ static void walk_tree(Matcher *matcher, Search *search, Opcode op, TypeRef type)
             try_rule(matcher, search, list_item(tables, decision->rules, i));
         if (decision->otherwise)
             pending[count++] = decision->otherwise;
-        if (!decision->edges.count)
+        const Node *node =
+            decision->edges.count ? follow_path(matcher->function, root, decision->path) : NULL;
+        if (!node)
             continue;
-        const Node *node = follow_path(matcher->function, root, decision->path);
         Opcode alias = is_disjoint_or(node) ? OP_ADD : node->op == OP_POISON ? OP_UNDEF : node->op;
         EACH_RECORD(DecisionEdge, edge, tables->edges, decision->edges) {
             if (edge->op == node->op || edge->op == alias)

@@ -35,7 +35,7 @@ static Operation integer_operation(Opcode op, unsigned width, unsigned other_wid
     Operation operation = {op, type, type, type_integer(MINIMUM(width, other_width))};
     if (opcode_info[op].shape == SHAPE_TEST)
         operation.type = TYPE_I1;
-    else if (op == OP_CONCAT)
+    else if (op == OP_CONCAT || op == OP_SMUL_LONG)
         operation.type = type_integer(2 * width);
     else if (op == OP_SELECT)
         operation.operand_type = TYPE_I1;
@@ -50,7 +50,8 @@ static void both_integer_folders_agree(void **state)
     uint64_t seed = 0;
     for (unsigned trial = 0; trial < TRIALS * OPCODE_COUNT; trial++) {
         Opcode op = trial % OPCODE_COUNT;
-        unsigned width = 1 + (unsigned)(random_word(&seed) % (op == OP_CONCAT ? 32 : 64));
+        bool doubles = op == OP_CONCAT || op == OP_SMUL_LONG;
+        unsigned width = 1 + (unsigned)(random_word(&seed) % (doubles ? 32 : 64));
         if (!fold_integer_handles(op) || (op == OP_BSWAP && width % 16) ||
             ((op == OP_DUAL_ADD || op == OP_DUAL_SUB) && width % 2))
             continue;

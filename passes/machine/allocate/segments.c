@@ -41,9 +41,24 @@ bool segments_overlap(const SegmentArray *first, const SegmentArray *second)
     return false;
 }
 
-/* From the end, so that only what lies after the first new segment is touched. */
+/* Lengthens the one segment that it touches, if there is just one. */
+static bool extend_in_place(SegmentArray *into, Segment segment)
+{
+    uint32_t index = segment.from ? segments_first_after(into, segment.from - 1) : 0;
+    if (index == into->count || into->items[index].from > segment.to ||
+        (index + 1 < into->count && into->items[index + 1].from <= segment.to))
+        return false;
+    Segment *own = &into->items[index];
+    *own = (Segment){.from = MINIMUM(own->from, segment.from), .to = MAXIMUM(own->to, segment.to)};
+    return true;
+}
+
+/* From the end, so that only what lies after the first new segment is touched. A large phi's inputs
+ * move nothing. */
 void segments_merge(Arena *arena, SegmentArray *into, const SegmentArray *other)
 {
+    if (other->count == 1 && extend_in_place(into, other->items[0]))
+        return;
     uint32_t total = into->count + other->count;
     ARRAY_RESERVE(arena, into, total);
     uint32_t own = into->count;
