@@ -25,17 +25,17 @@ COMPILED_ARRAYS = """
 declare ptr @take(i32, i32, i32)
 declare void @give_back(ptr)
 """
-SUPPORT = f"""
+SUPPORT = """
 @format = constant [9 x i8] c"%d %08x\\0A\\00"
 declare i32 @printf(ptr, ...)
-define ptr @filled(i32 %slot, i32 %size, i32 %backwards) noinline {{
+define ptr @filled(i32 %slot, i32 %size, i32 %backwards) noinline {
   %array = call ptr @take(i32 %slot, i32 %size, i32 %backwards)
   %skip = mul i32 %slot, 37
   %from = getelementptr i8, ptr @noise, i32 %skip
   call void @llvm.memcpy.p0.p0.i32(ptr %array, ptr %from, i32 %size, i1 false)
   ret ptr %array
-}}
-define i32 @digest(i32 %start, ptr %array, i32 %size) noinline {{
+}
+define i32 @digest(i32 %start, ptr %array, i32 %size) noinline {
 entry:
   br label %test
 test:
@@ -64,7 +64,7 @@ byte:
   br label %test
 done:
   ret i32 %sum
-}}
+}
 """
 
 

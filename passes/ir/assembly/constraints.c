@@ -163,7 +163,7 @@ static bool is_usable(const AssemblyStatement *statement, ClassRef class_ref)
 /* Lower is better: holding the type, then one register that is not much wider, then several. */
 static uint64_t misfit(const AssemblyStatement *statement, ClassRef class_ref, TypeRef type)
 {
-    TypeRef carrier = carrier_type(statement->tables, class_ref, type);
+    TypeRef carrier = carrier_type(statement->subtarget, class_ref, type);
     uint32_t words = words_in(type, carrier);
     if (!is_usable(statement, class_ref) || words > ASSEMBLY_WORD_LIMIT)
         return UINT64_MAX;
@@ -174,7 +174,7 @@ static void use_class(const AssemblyStatement *statement, AssemblyOperand *opera
                       ClassRef class_ref, TypeRef type)
 {
     operand->class_ref = class_ref;
-    operand->carrier = carrier_type(statement->tables, class_ref, type);
+    operand->carrier = carrier_type(statement->subtarget, class_ref, type);
     operand->word_count = words_in(type, operand->carrier);
 }
 

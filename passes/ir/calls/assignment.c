@@ -171,7 +171,7 @@ TypeRef register_carrier(const Convention *convention, Register reg, TypeRef typ
     if (!class_ref)
         FAIL(convention, "the calling convention uses %s, which is in no class",
              tables->registers.items[reg].name);
-    return carrier_type(tables, class_ref, type);
+    return carrier_type(convention->subtarget, class_ref, type);
 }
 
 bool is_kept_sign_extended(const Convention *convention, TypeRef type)

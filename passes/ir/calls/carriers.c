@@ -1,11 +1,12 @@
 /* Recursion here is as deep as a type, which TYPE_NESTING_LIMIT bounds. */
 #include "passes/ir/calls/carriers.h"
 
-TypeRef carrier_type(const TargetTables *tables, ClassRef class_ref, TypeRef type)
+TypeRef carrier_type(const Subtarget *subtarget, ClassRef class_ref, TypeRef type)
 {
+    const TargetTables *tables = subtarget->tables;
     Range types = tables->classes.items[class_ref].types;
-    return type != TYPE_I1 && list_contains(tables, types, type) ? type
-                                                                 : list_item(tables, types, 0);
+    bool is_held = list_contains(tables, types, type) && target_holds(subtarget, type);
+    return type != TYPE_I1 && is_held ? type : list_item(tables, types, 0);
 }
 
 Opcode extension_of(const Attributes *attributes)

@@ -25,7 +25,7 @@ static inline uint32_t words_in(TypeRef type, TypeRef carrier)
 }
 
 /* The type in which a register of the class carries a value. */
-TypeRef carrier_type(const TargetTables *tables, ClassRef class_ref, TypeRef type);
+TypeRef carrier_type(const Subtarget *subtarget, ClassRef class_ref, TypeRef type);
 
 /* OP_ZEXT or OP_SEXT if the attributes ask for one, and otherwise OP_ANYEXT. */
 Opcode extension_of(const Attributes *attributes);
