@@ -10,7 +10,7 @@ Usage: ./setup.sh COMMAND [CONFIGURE-ARGUMENT]...
   demo      build it, then compile an example for each target and run it
   test      build it, then run the tests
   bench     build it, then compare it with llc; takes a quarter of an hour
-  packages  only install what the tests need
+  packages  only install what those need
 END
 }
 
@@ -126,8 +126,10 @@ command=${1:-}
 case $command in
 build) missing=$(missing_for_build) ;;
 demo) missing=$(missing_for_build && missing_for_running) ;;
-test | packages) missing=$(missing_for_build && missing_for_running && missing_for_tests) ;;
-bench) missing=$(missing_for_build && missing_for_running && missing_for_tests && missing_for_bench) ;;
+test) missing=$(missing_for_build && missing_for_running && missing_for_tests) ;;
+bench | packages)
+    missing=$(missing_for_build && missing_for_running && missing_for_tests && missing_for_bench)
+    ;;
 -h | --help) usage && exit ;;
 *) usage >&2 && exit 2 ;;
 esac

@@ -60,7 +60,7 @@ def make_headers(folder):
 
 
 def c_flags():
-    return ["-O2", f"-I{HERE}", f"-I{cached('include', make_headers)}"]
+    return ["-O2", f"-I{HERE}", f"-isystem{cached('include', make_headers)}"]
 
 
 def front_end_flags(config):
@@ -211,7 +211,10 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; by default, all")
     parser.add_argument("--rounds", type=int, default=3, help="how many times to compile everything")
     parser.add_argument("--chart", type=Path, default=BUILD / "performance.svg", help="where to draw it")
+    parser.add_argument("--headers", action="store_true", help="only name the folder of the programs' headers")
     arguments = parser.parse_args()
+    if arguments.headers:
+        return print(cached("include", make_headers))
     names = os.environ.get("ISEL_CONFIGS", USUAL_CONFIGS).split(",")
     if unknown := [name for name in names if name not in CONFIGS] + [p for p in arguments.parts if p not in PARTS]:
         parser.error(f"nothing is called '{unknown[0]}'")

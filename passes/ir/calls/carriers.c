@@ -5,8 +5,10 @@ TypeRef carrier_type(const Subtarget *subtarget, ClassRef class_ref, TypeRef typ
 {
     const TargetTables *tables = subtarget->tables;
     Range types = tables->classes.items[class_ref].types;
-    bool is_held = list_contains(tables, types, type) && target_holds(subtarget, type);
-    return type != TYPE_I1 && is_held ? type : list_item(tables, types, 0);
+    TypeRef first = list_item(tables, types, 0);
+    /* A type may need a feature that its class does not. No type of a tuple is legal. */
+    bool is_disabled = !target_holds(subtarget, type) && target_holds(subtarget, first);
+    return type != TYPE_I1 && list_contains(tables, types, type) && !is_disabled ? type : first;
 }
 
 Opcode extension_of(const Attributes *attributes)
