@@ -92,13 +92,14 @@ static void choose_frame_pointer(Frame *frame, FramePointerPolicy policy)
     bool is_wished = frame->has_calls
                          ? is_always || is_non_leaf
                          : is_always && !frame_setting(frame, SETTING_FRAMELESS_LEAVES)->number;
-    frame->has_record = frame->is_dynamic || frame->may_realign ||
-                        source->frame.takes_frame_address || (is_wished && frame->frame_pointer);
+    frame->has_record = frame->is_dynamic || source->frame.takes_frame_address ||
+                        (is_wished && frame->frame_pointer);
 
     /* A leaf that makes no record still leaves its caller's chain of them readable. */
     bool stays_valid = strcmp(wish, "none") != 0 && strcmp(wish, "non-leaf-no-reserve") != 0;
     bool enter_sets_it = frame_setting(frame, SETTING_ENTER)->list.count;
-    if (frame->has_record || enter_sets_it || (stays_valid && frame->frame_pointer))
+    if (frame->has_record || frame->may_realign || enter_sets_it ||
+        (stays_valid && frame->frame_pointer))
         reserve(frame, frame->frame_pointer, "frame_pointer");
 }
 

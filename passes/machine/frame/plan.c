@@ -76,6 +76,7 @@ static void survey_function(Frame *frame)
             FRAME_FAIL(frame, "a slot of a scalable size cannot be more aligned than the stack");
         frame->alignment = MAXIMUM(frame->alignment, slot->alignment);
     }
+    frame->has_record |= frame_realigns(frame);
     if (frame->is_dynamic && frame_realigns(frame))
         note_written(frame, frame->base_pointer);
     if (frame->has_record)

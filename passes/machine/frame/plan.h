@@ -44,7 +44,7 @@ struct Frame {
 
     /* Known before allocation. */
     bool has_calls;
-    bool has_record;
+    bool has_record; /* also set later, if the stack turns out to need realigning */
     bool is_dynamic;
     bool may_realign;
 
