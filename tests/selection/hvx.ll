@@ -36,6 +36,15 @@ define <4 x i16> @short_vector_stays_in_a_pair(<4 x i8> %a, <4 x i16> %b) #0 {
   ret <4 x i16> %sum
 }
 
+define <32 x i32> @predicate_cast_is_free(<32 x i32> %a, <32 x i32> %b) #0 {
+  %bytes = call <128 x i1> @llvm.hexagon.V6.vgtw.128B(<32 x i32> %a, <32 x i32> %b)
+  %words = call <32 x i1> @llvm.hexagon.V6.pred.typecast.128B.any.ending(<128 x i1> %bytes)
+  %chosen = select <32 x i1> %words, <32 x i32> %a, <32 x i32> %b
+  ret <32 x i32> %chosen
+}
+
+declare <128 x i1> @llvm.hexagon.V6.vgtw.128B(<32 x i32>, <32 x i32>)
+declare <32 x i1> @llvm.hexagon.V6.pred.typecast.128B.any.ending(<128 x i1>)
 declare i32 @llvm.vector.reduce.add.v32i32(<32 x i32>)
 
 attributes #0 = { "target-features"="+hvxv67,+hvx-length128b" }
