@@ -83,6 +83,8 @@ def output_is_the_same_every_time_and_way(scratch, command):
     expect(run(scratch, command, 0, "-", text=text).stdout == written, "standard output differs")
     saved_on_windows = "\ufeff" + text.rstrip().replace("\n", "\r\n")
     expect(run(scratch, command, 0, text=saved_on_windows).stdout == written, "CRLF differs")
+    from_a_web_page = re.sub(r'"[^"]*"| ', lambda found: found[0] if found[0] != " " else "\u00a0", text)
+    expect(run(scratch, command, 0, text=from_a_web_page).stdout == written, "no-break spaces differ")
 
 
 def an_error_in_a_later_function_writes_nothing(scratch, command):
@@ -99,6 +101,12 @@ def the_output_is_named_after_the_input(scratch, command):
     expect(b"main:" in files(scratch).get("in.s", b""), f"left {list(files(scratch))}")
 
 
+def other_object_formats_are_refused(scratch, command):
+    for triple in ("arm64-apple-macos", "aarch64-pc-windows-msvc"):
+        message = run(scratch, command, 1, f"-mtriple={triple}", text=GOOD_IR).stderr
+        expect("writes only ELF" in message, message)
+
+
 def a_bad_option_value_exits_with_2(scratch, command):
     for option in ("-O9", "-float-abi=firm", "-print-after=nothing"):
         run(scratch, command, 2, option, text=GOOD_IR)
@@ -111,7 +119,7 @@ def cases():
         ([bad_input_leaves_the_output_as_it_was, a_failed_write_leaves_the_output_as_it_was,
           output_is_the_same_every_time_and_way], WRITERS),
         ([an_error_in_a_later_function_writes_nothing, the_output_is_named_after_the_input,
-          a_bad_option_value_exits_with_2], ["isel-llc"]),
+          other_object_formats_are_refused, a_bad_option_value_exits_with_2], ["isel-llc"]),
     ]:
         for check in checks:
             for command in commands:

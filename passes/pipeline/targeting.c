@@ -73,6 +73,20 @@ static _Noreturn void fail_without_target(const Targeting *targeting)
                      text_string(&names).bytes);
 }
 
+static void require_target(const Targeting *targeting)
+{
+    static const char *const other_formats[] = {"-apple", "-darwin", "-macho", "-windows",
+                                                "-win32", "-mingw",  "-coff",  "-uefi"};
+    if (!targeting->tables)
+        fail_without_target(targeting);
+    for (size_t i = 0; i < COUNT_OF(other_formats); i++) {
+        if (strstr(targeting->triple, other_formats[i]))
+            diagnostics_fail(targeting->module->diagnostics, triple_location(targeting),
+                             "the triple '%s' needs Mach-O or COFF, and isel writes only ELF",
+                             targeting->triple);
+    }
+}
+
 /* What the options say, to follow a function's own features. */
 static void put_option_features(const Targeting *targeting, Text *features)
 {
@@ -149,8 +163,7 @@ void targeting_start_module(Targeting *targeting)
 {
     Module *module = targeting->module;
     choose_target(targeting);
-    if (!targeting->tables)
-        fail_without_target(targeting);
+    require_target(targeting);
     apply_relocation_model(targeting);
     targeting->module_subtarget = create_module_subtarget(targeting);
     const char *layout = subtarget_setting(targeting->module_subtarget, SETTING_LAYOUT)->text;
@@ -195,8 +208,7 @@ Subtarget *targeting_for_module(Targeting *targeting)
 {
     if (targeting->module_subtarget)
         return targeting->module_subtarget;
-    if (!targeting->tables)
-        fail_without_target(targeting);
+    require_target(targeting);
     targeting->module_subtarget = create_module_subtarget(targeting);
     check_layout(targeting, targeting->module_subtarget);
     return targeting->module_subtarget;

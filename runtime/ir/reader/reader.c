@@ -79,6 +79,23 @@ static void refuse_bitcode(Reader *reader)
                     reader->source.name);
 }
 
+/* A web page makes them of spaces. Those in strings and names stay. */
+static void blank_no_break_spaces(String text)
+{
+    if (!memchr(text.bytes, '\xC2', text.length))
+        return;
+    bool is_quoted = false;
+    bool is_comment = false;
+    for (char *at = (char *)text.bytes; at < text.bytes + text.length; at++) {
+        if (is_comment || (*at == ';' && !is_quoted))
+            is_comment = *at != '\n' && *at != '\r';
+        else if (*at == '"')
+            is_quoted = !is_quoted;
+        else if (!is_quoted && at[0] == '\xC2' && at[1] == '\xA0')
+            at[0] = at[1] = ' ';
+    }
+}
+
 static void choose_layout(Module *module, const char *(*default_layout)(void *, Module *),
                           void *argument)
 {
@@ -130,6 +147,7 @@ void reader_read_module(Reader *reader, bool may_postpone,
 {
     Module *module = reader->module;
     refuse_bitcode(reader);
+    blank_no_break_spaces(reader->source.text);
     reader->postpones_bodies = may_postpone && bodies_can_wait(reader);
     words_initialise(reader);
     lexer_start(reader);
