@@ -15,9 +15,7 @@ MARKS = [(found[1], number) for number, line in enumerate(FRAMES.read_text(encod
 
 
 def llvm(name):
-    """The tool of clang's version."""
-    clang = Path(tool("clang"))
-    return shutil.which(clang.with_name(clang.name.replace("clang", f"llvm-{name}")))
+    return shutil.which(toolchain.beside_clang(f"llvm-{name}"))
 
 
 def compile_frames(scratch, config, flags):

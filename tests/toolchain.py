@@ -106,6 +106,11 @@ def tool(name):
     return found["tools"][name]
 
 
+def beside_clang(name):
+    """Another of LLVM's tools, of the same version."""
+    return Path(tool("clang")).resolve().with_name(name)
+
+
 def libgcc(config):
     """A list of the newest one, or of none."""
     found = Path("/usr/lib").glob(f"gcc*/{config.libgcc}/*/libgcc.a") if config.libgcc else []

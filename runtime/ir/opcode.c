@@ -118,3 +118,23 @@ Opcode opcode_of_reduction(Opcode op)
     };
     return (Opcode)operations[op];
 }
+
+Opcode opcode_extreme(Opcode comparison)
+{
+    switch (comparison) {
+    case OP_SLT:
+    case OP_SLE:
+        return OP_SMIN;
+    case OP_SGT:
+    case OP_SGE:
+        return OP_SMAX;
+    case OP_ULT:
+    case OP_ULE:
+        return OP_UMIN;
+    case OP_UGT:
+    case OP_UGE:
+        return OP_UMAX;
+    default:
+        return OP_NONE;
+    }
+}

@@ -111,6 +111,9 @@ static inline bool opcode_is_store(Opcode op)
 /* What computes the same with the first two operands exchanged, or OP_NONE. */
 Opcode opcode_swapped(Opcode op);
 
+/* What picks the left operand of a comparison of integers exactly when it holds, or OP_NONE. */
+Opcode opcode_extreme(Opcode comparison);
+
 /* The comparison that holds exactly when this one does not, or OP_NONE. */
 Opcode opcode_negated(Opcode op);
 

@@ -32,11 +32,6 @@ CONFIGS = {**toolchain.CONFIGS, **toolchain.EXAMPLE_CONFIGS,
                           clang_flags="-mthumb -mcpu=cortex-a15 -mfpu=vfpv4-d16")}
 
 
-def llvm_tool(name):
-    """The one that stands beside the clang that configure found."""
-    return Path(toolchain.tool("clang")).resolve().with_name(name)
-
-
 def cached(name, make):
     sources = [*sorted(HERE.rglob("*.[ch]")), *sorted(toolchain.RT.iterdir())]
     digest = hashlib.sha256(b"".join(map(Path.read_bytes, sources)) + toolchain.tool("clang").encode())
@@ -75,7 +70,7 @@ def ir_of(config, source):
 
 def compilers(config):
     flags = [f"-mtriple={config.triple}", *config.isel_flags.split()]
-    llc = [llvm_tool("llc"), *(flag for flag in flags if not flag.startswith("-target-file"))]
+    llc = [toolchain.beside_clang("llc"), *(flag for flag in flags if not flag.startswith("-target-file"))]
     llc += {"hexagon": ["-hexagon-small-data-threshold=0"], "riscv64": ["-mattr=+m,+a,+f,+d"]}.get(config.target, [])
     llc += ["-hexagon-autohvx"] * (config.name == "hvx")
     return {"isel": [BUILD / "isel-llc", *flags], "llc -O2": [*llc, "-O2"], "llc -O0": [*llc, "-O0"]}
@@ -92,7 +87,7 @@ def cost(*command):
 
 
 def section_bytes(code, *prefixes):
-    rows = (line.split() for line in call(llvm_tool("llvm-size"), "-A", code).stdout.splitlines())
+    rows = (line.split() for line in call(toolchain.beside_clang("llvm-size"), "-A", code).stdout.splitlines())
     return sum(int(row[1]) for row in rows if row and row[0].startswith(prefixes))
 
 

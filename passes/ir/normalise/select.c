@@ -1,27 +1,6 @@
 /* Selects and branches: what depends on an i1. */
 #include "passes/ir/normalise/normaliser.h"
 
-/* What picks the left operand of the comparison exactly when it holds; or OP_NONE. */
-static Opcode extreme_of(Opcode comparison)
-{
-    switch (comparison) {
-    case OP_SLT:
-    case OP_SLE:
-        return OP_SMIN;
-    case OP_SGT:
-    case OP_SGE:
-        return OP_SMAX;
-    case OP_ULT:
-    case OP_ULE:
-        return OP_UMIN;
-    case OP_UGT:
-    case OP_UGE:
-        return OP_UMAX;
-    default:
-        return OP_NONE;
-    }
-}
-
 /* Whether `value` is the comparison's bound, or was before the comparison was made strict. */
 static bool is_bound(const Normaliser *normaliser, const View *test, ValueRef value)
 {
@@ -45,7 +24,7 @@ static ValueRef match_extreme(Normaliser *normaliser, const View *root, const Vi
     if (!picks_left && if_false != test->left)
         return NO_VALUE;
     ValueRef other = picks_left ? if_false : root->right;
-    Opcode op = extreme_of(picks_left ? test->op : opcode_negated(test->op));
+    Opcode op = opcode_extreme(picks_left ? test->op : opcode_negated(test->op));
     if (op != OP_NONE && is_bound(normaliser, test, other) &&
         is_covered(normaliser, op, root->type))
         return become_binary(normaliser, root, op, test->left, other);

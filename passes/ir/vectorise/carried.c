@@ -111,19 +111,8 @@ static Opcode extreme_of(const Function *function, const Node *select)
         return OP_NONE;
     unsigned flags = test->flags | select->flags;
     bool is_ordered = flags & FLAG_NNAN && flags & FLAG_NSZ;
-    switch (first == 1 ? test->op : opcode_swapped(test->op)) {
-    case OP_SLT:
-    case OP_SLE:
-        return OP_SMIN;
-    case OP_SGT:
-    case OP_SGE:
-        return OP_SMAX;
-    case OP_ULT:
-    case OP_ULE:
-        return OP_UMIN;
-    case OP_UGT:
-    case OP_UGE:
-        return OP_UMAX;
+    Opcode comparison = first == 1 ? test->op : opcode_swapped(test->op);
+    switch (comparison) {
     case OP_FOLT:
     case OP_FOLE:
     case OP_FULT:
@@ -135,7 +124,7 @@ static Opcode extreme_of(const Function *function, const Node *select)
     case OP_FUGE:
         return is_ordered ? OP_MAXNUM : OP_NONE;
     default:
-        return OP_NONE;
+        return opcode_extreme(comparison);
     }
 }
 
