@@ -108,7 +108,8 @@ static ValueRef simplify(Function *function, Opcode op, ValueRef left, ValueRef 
 {
     bool is_zero = value_equals(function, right, 0);
     if (op == OP_ULT && (is_zero || left == right))
-        return constant_bits(function, type_with_lane(resolved_node(function, left)->type, TYPE_I1), 0);
+        return constant_bits(function, type_with_lane(resolved_node(function, left)->type, TYPE_I1),
+                             0);
     if (is_zero)
         return simplify_with_zero(op, left, right);
     if ((op == OP_SHL || op == OP_LSHR || op == OP_ASHR) && value_equals(function, left, 0))
@@ -125,7 +126,8 @@ ValueRef compute(Builder *builder, Opcode op, ValueRef left, ValueRef right)
     Function *function = builder->function;
     const Node *first = resolved_node(function, left);
     const Node *second = resolved_node(function, right);
-    TypeRef type = opcode_info[op].shape == SHAPE_TEST ? type_with_lane(first->type, TYPE_I1) : first->type;
+    TypeRef type =
+        opcode_info[op].shape == SHAPE_TEST ? type_with_lane(first->type, TYPE_I1) : first->type;
     ValueRef result = fold(function, op, type, first, second);
     if (result)
         return result;

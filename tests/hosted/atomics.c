@@ -7,43 +7,43 @@
     before = result;                                           \
     CHECK(*cell == before)
 
-#define DEFINE_TEST(name, Type, Signed)                                                           \
-    static NOINLINE void exercise_##name(Type *cell, Type before, Type x)                         \
-    {                                                                                             \
-        __atomic_store_n(cell, before, __ATOMIC_SEQ_CST);                                         \
-        STEP(fetch_add, __ATOMIC_RELAXED, x, before + x);                                         \
-        STEP(fetch_xor, __ATOMIC_ACQUIRE, x, before ^ x);                                         \
-        STEP(fetch_sub, __ATOMIC_RELEASE, x, before - x);                                         \
-        STEP(fetch_nand, __ATOMIC_ACQ_REL, x, ~(before & x));                                     \
-        STEP(fetch_and, __ATOMIC_SEQ_CST, x, before & x);                                         \
-        STEP(fetch_or, __ATOMIC_SEQ_CST, x >> 3, before | x >> 3);                                \
-        STEP(fetch_min, __ATOMIC_RELAXED, x, before < x ? before : x);                            \
-        STEP(fetch_max, __ATOMIC_SEQ_CST, x, before > x ? before : x);                            \
-        STEP(exchange_n, __ATOMIC_ACQ_REL, ~x, ~x);                                               \
-        CHECK(__atomic_fetch_max((Signed *)cell, (Signed)x, __ATOMIC_ACQUIRE) == (Signed)before); \
-        CHECK(__atomic_fetch_min((Signed *)cell, -1, __ATOMIC_RELEASE) ==                         \
-              ((Signed)x < 0 ? (Signed)before : (Signed)x));                                      \
-        CHECK(__atomic_load_n(cell, __ATOMIC_RELAXED) == (Type)-1);                               \
-        Type guess = (Type)-1 >> 1;                                                               \
-        CHECK(!__atomic_compare_exchange_n(cell, &guess, x, 0, __ATOMIC_RELEASE,                  \
-                                           __ATOMIC_RELAXED));                                    \
-        CHECK(guess == (Type)-1 && *cell == guess);                                               \
-        CHECK(__atomic_compare_exchange_n(cell, &guess, x, 0, __ATOMIC_SEQ_CST,                   \
-                                          __ATOMIC_ACQUIRE));                                     \
-        CHECK(__atomic_load_n(cell, __ATOMIC_ACQUIRE) == x);                                      \
-        __atomic_thread_fence(__ATOMIC_ACQUIRE);                                                  \
-        __atomic_store_n(cell, 0, __ATOMIC_RELAXED);                                              \
-        __atomic_thread_fence(__ATOMIC_SEQ_CST);                                                  \
-    }                                                                                             \
-    static void test_##name(void)                                                                 \
-    {                                                                                             \
-        static Type cells[6];                                                                     \
-        const Type pattern = (Type)-1 / 255 * 0x9d;                                               \
-        for (int i = 1; i < 5; i++) {                                                             \
-            cells[i - 1] = cells[i + 1] = pattern;                                                \
-            exercise_##name(&cells[i], pattern * i, HIDDEN(Type, pattern >> (i & 1)) + i);        \
-            CHECK(cells[i - 1] == pattern && cells[i] == 0 && cells[i + 1] == pattern);           \
-        }                                                                                         \
+#define DEFINE_TEST(name, Type, Signed)                                                            \
+    static NOINLINE void exercise_##name(Type *cell, Type before, Type x)                          \
+    {                                                                                              \
+        __atomic_store_n(cell, before, __ATOMIC_SEQ_CST);                                          \
+        STEP(fetch_add, __ATOMIC_RELAXED, x, before + x);                                          \
+        STEP(fetch_xor, __ATOMIC_ACQUIRE, x, before ^ x);                                          \
+        STEP(fetch_sub, __ATOMIC_RELEASE, x, before - x);                                          \
+        STEP(fetch_nand, __ATOMIC_ACQ_REL, x, ~(before & x));                                      \
+        STEP(fetch_and, __ATOMIC_SEQ_CST, x, before &x);                                           \
+        STEP(fetch_or, __ATOMIC_SEQ_CST, x >> 3, before | x >> 3);                                 \
+        STEP(fetch_min, __ATOMIC_RELAXED, x, before < x ? before : x);                             \
+        STEP(fetch_max, __ATOMIC_SEQ_CST, x, before > x ? before : x);                             \
+        STEP(exchange_n, __ATOMIC_ACQ_REL, ~x, ~x);                                                \
+        CHECK(__atomic_fetch_max((Signed *)cell, (Signed)x, __ATOMIC_ACQUIRE) == (Signed)before);  \
+        CHECK(__atomic_fetch_min((Signed *)cell, -1, __ATOMIC_RELEASE) ==                          \
+              ((Signed)x < 0 ? (Signed)before : (Signed)x));                                       \
+        CHECK(__atomic_load_n(cell, __ATOMIC_RELAXED) == (Type)-1);                                \
+        Type guess = (Type)-1 >> 1;                                                                \
+        CHECK(                                                                                     \
+            !__atomic_compare_exchange_n(cell, &guess, x, 0, __ATOMIC_RELEASE, __ATOMIC_RELAXED)); \
+        CHECK(guess == (Type)-1 && *cell == guess);                                                \
+        CHECK(                                                                                     \
+            __atomic_compare_exchange_n(cell, &guess, x, 0, __ATOMIC_SEQ_CST, __ATOMIC_ACQUIRE));  \
+        CHECK(__atomic_load_n(cell, __ATOMIC_ACQUIRE) == x);                                       \
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);                                                   \
+        __atomic_store_n(cell, 0, __ATOMIC_RELAXED);                                               \
+        __atomic_thread_fence(__ATOMIC_SEQ_CST);                                                   \
+    }                                                                                              \
+    static void test_##name(void)                                                                  \
+    {                                                                                              \
+        static Type cells[6];                                                                      \
+        const Type pattern = (Type)-1 / 255 * 0x9d;                                                \
+        for (int i = 1; i < 5; i++) {                                                              \
+            cells[i - 1] = cells[i + 1] = pattern;                                                 \
+            exercise_##name(&cells[i], pattern *i, HIDDEN(Type, pattern >> (i & 1)) + i);          \
+            CHECK(cells[i - 1] == pattern && cells[i] == 0 && cells[i + 1] == pattern);            \
+        }                                                                                          \
     }
 
 DEFINE_TEST(byte, uint8_t, int8_t)

@@ -17,15 +17,20 @@ struct tm {
     {                                                             \
         abort();                                                  \
     }
-UNREACHED(struct tm *, gmtime, const time_t *t)
-UNREACHED(struct tm *, localtime, const time_t *t)
-UNREACHED(time_t, mktime, struct tm *t)
-UNREACHED(double, difftime, time_t a, time_t b)
-    UNREACHED(int, sscanf, const char *text, const char *format, ...)
-        UNREACHED(double, tan, double x) UNREACHED(double, asin, double x)
-            UNREACHED(double, atan, double x) UNREACHED(double, atan2, double y, double x)
-                UNREACHED(double, cbrt, double x) UNREACHED(double, log2, double x)
-                    UNREACHED(double, log10, double x) static time_t time(time_t *t)
+UNREACHED(struct tm *, gmtime, const time_t *t);
+UNREACHED(struct tm *, localtime, const time_t *t);
+UNREACHED(time_t, mktime, struct tm *t);
+UNREACHED(double, difftime, time_t a, time_t b);
+UNREACHED(int, sscanf, const char *text, const char *format, ...);
+UNREACHED(double, tan, double x);
+UNREACHED(double, asin, double x);
+UNREACHED(double, atan, double x);
+UNREACHED(double, atan2, double y, double x);
+UNREACHED(double, cbrt, double x);
+UNREACHED(double, log2, double x);
+UNREACHED(double, log10, double x);
+
+static time_t time(time_t *t)
 {
     return 0;
 }
