@@ -110,7 +110,7 @@ static inline TypeRef type_integer(unsigned width)
 
 static inline TypeRef type_vector(TypeRef lane, unsigned lanes, bool scalable)
 {
-    return lane | lanes << TYPE_LANES_SHIFT | (uint32_t)scalable << TYPE_SCALABLE_SHIFT;
+    return lane | lanes << TYPE_LANES_SHIFT | (scalable ? 1U << TYPE_SCALABLE_SHIFT : 0);
 }
 
 /* `lane`, or a vector of it if `shape` is one. */

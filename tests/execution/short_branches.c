@@ -42,7 +42,8 @@ NOINLINE int keep_greater(int *to, const int *from, int count)
 NOINLINE void scale_unless_less(float value, float bound, float *place)
 {
     if (!(value < bound))
-        *place = value * bound;
+        *place =
+            value * bound; // NOLINT(clang-analyzer-core.NullDereference): not reached with NULL
 }
 
 int main(void)

@@ -84,12 +84,30 @@ static long step(long left, long b, long c, long d, long e, long f, long g, long
     __attribute__((musttail)) return next_step(left - 1, c, b, e, d, g, f, h, j + 1, i);
 }
 
+/* In position-independent code, clang makes this a table of distances. */
+static NOINLINE const char *name_of(int number)
+{
+    switch (number) {
+    case 0:
+        return "none";
+    case 1:
+        return "one";
+    case 2:
+        return "two";
+    case 3:
+        return "three";
+    default:
+        return "many";
+    }
+}
+
 int main(void)
 {
     test_volatile();
     CHECK(interpret(HIDDEN(const unsigned char *, (const unsigned char *)"\0\1\0\0\1\2")) == 8);
     CHECK(aligned_locals(HIDDEN(int, 13)) == 7);
     test_long_double();
+    CHECK(name_of(HIDDEN(int, 3))[1] == 'h' && name_of(HIDDEN(int, 1))[0] == 'o');
     next_step = step;
     CHECK(step(1000001, 0, 0, 0, 0, 0, 0, 0, 5, 9) == 5);
     return 0;

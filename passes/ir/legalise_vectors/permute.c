@@ -204,7 +204,7 @@ static ValueRef permute_part(Legaliser *legaliser, TypeRef type, const Origin *o
     TypeRef source = source_type(legaliser, type, origins);
     Shuffle shuffle =
         source ? describe_shuffle(legaliser, type, source, origins) : (Shuffle){.type = type};
-    if (source == type && is_identity(&shuffle))
+    if (source && source == type && is_identity(&shuffle))
         return shuffle.sources[0];
     ValueRef scalar = common_scalar(legaliser, type, origins);
     if (scalar)

@@ -159,6 +159,22 @@ static bool lower_clear_cache(IntrinsicCall *call)
                                           call->lowering->address_type, TYPE_VOID, range, 2));
 }
 
+/* An entry of a table of addresses is their distance from the table's start. */
+static bool lower_load_relative(IntrinsicCall *call)
+{
+    Builder *builder = &call->builder;
+    TypeRef address = call->lowering->address_type;
+    if (call->node->type != address || argument_type(call, 0) != address ||
+        type_kind(argument_type(call, 1)) != KIND_INTEGER)
+        return false;
+    ValueRef table = argument(call, 0);
+    ValueRef entry =
+        compute(builder, OP_ADD, table, build_resize(builder, OP_SEXT, argument(call, 1), address));
+    ValueRef distance = build_load(builder, TYPE_I32, entry, sizeof(int32_t));
+    return yield(
+        call, compute(builder, OP_ADD, table, build_resize(builder, OP_SEXT, distance, address)));
+}
+
 /* One that is not reserved may hold something else from one instruction to the next. */
 static bool access_register(IntrinsicCall *call, Opcode op, ValueRef operand)
 {
@@ -210,6 +226,7 @@ static const struct {
     {"llvm.convert.to.fp16", 1, lower_to_half},
     {"llvm.ubsantrap", 1, lower_trap},
     {"llvm.clear_cache", 2, lower_clear_cache},
+    {"llvm.load.relative", 2, lower_load_relative},
     {"llvm.read_register", 1, lower_read_register},
     {"llvm.read_volatile_register", 1, lower_read_register},
     {"llvm.write_register", 2, lower_write_register},
