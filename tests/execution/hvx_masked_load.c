@@ -2,6 +2,7 @@
  * A masked load touches no page that holds none of its lanes, at either end of what is mapped. */
 #include "libc.h"
 
+#if __has_builtin(__builtin_masked_load)
 enum { LANES = 32, PAGE = 65536, PAGE_WORDS = PAGE / 4, SYS_MUNMAP = 215 };
 typedef unsigned Words __attribute__((ext_vector_type(LANES)));
 typedef _Bool Mask __attribute__((ext_vector_type(LANES)));
@@ -35,3 +36,9 @@ int main(void)
     }
     return 0;
 }
+#else
+int main(void)
+{
+    return puts("this clang has no masked loads") < 0;
+}
+#endif

@@ -42,8 +42,7 @@ NOINLINE int keep_greater(int *to, const int *from, int count)
 NOINLINE void scale_unless_less(float value, float bound, float *place)
 {
     if (!(value < bound))
-        *place =
-            value * bound; // NOLINT(clang-analyzer-core.NullDereference): not reached with NULL
+        *place = value * bound; // NOLINT: NULL does not get here
 }
 
 int main(void)
