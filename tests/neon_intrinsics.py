@@ -174,8 +174,9 @@ def cases(config, patterns):
 
 
 def main(patterns):
-    configs = [dataclasses.replace(config, **PROCESSORS[config.name])
-               for config in toolchain.available_configs() if config.name in PROCESSORS]
+    targets = {config.target for config in toolchain.available_configs()}
+    configs = [dataclasses.replace(toolchain.CONFIGS[name], **processor)
+               for name, processor in PROCESSORS.items() if name in targets]
     if not configs:
         sys.exit(toolchain.SKIPPED)
     toolchain.run_cases(case for config in configs for case in cases(config, patterns))
