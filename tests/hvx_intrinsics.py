@@ -143,10 +143,7 @@ def cases(config, patterns):
 
 
 def main(patterns):
-    configs = [config for config in toolchain.available_configs() if config.name == "hvx"]
-    if not configs:
-        sys.exit(toolchain.SKIPPED)
-    toolchain.run_cases(case for config in configs for case in cases(config, patterns))
+    toolchain.run_cases(cases(toolchain.only_config("hvx"), patterns))
 
 
 if __name__ == "__main__":

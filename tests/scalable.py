@@ -46,8 +46,7 @@ def cases(sources):
 
 
 def main(names):
-    if SVE not in toolchain.available_configs():
-        sys.exit(toolchain.SKIPPED)
+    toolchain.only_config(SVE.name)
     toolchain.run_cases(cases(path for path in sorted((toolchain.TESTS / "scalable").iterdir())
                               if path.suffix in (".c", ".ll") and (not names or path.stem in names)))
 

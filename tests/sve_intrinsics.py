@@ -200,10 +200,7 @@ def cases(config, patterns):
 
 
 def main(patterns):
-    configs = [config for config in toolchain.available_configs() if config.name == "sve"]
-    if not configs:
-        sys.exit(toolchain.SKIPPED)
-    toolchain.run_cases(case for config in configs for case in cases(config, patterns))
+    toolchain.run_cases(cases(toolchain.only_config("sve"), patterns))
 
 
 if __name__ == "__main__":

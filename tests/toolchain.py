@@ -141,6 +141,13 @@ def available_configs(with_examples=False):
     return available
 
 
+def only_config(name):
+    """For a test of one configuration, which is skipped if that is not available."""
+    if CONFIGS[name] not in available_configs():
+        sys.exit(SKIPPED)
+    return CONFIGS[name]
+
+
 def clang(config, *arguments):
     call(tool("clang"), f"--target={config.triple}", *config.clang_flags.split(), "-w",
          "-nostdlibinc", f"-I{RT}", "-ffp-contract=off", "-fno-math-errno", "-fno-pic",
