@@ -17,6 +17,7 @@ from toolchain import BUILD, SOURCE, TESTS, call
 FOLDER = BUILD / "fuzz"
 PRELUDE = SOURCE / "tdesc/prelude"
 CFLAGS = "-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+MEMORY_LIMIT = 8192  # MiB: under ASan, a description takes gigabytes to reach the limit on its steps
 HARNESSES = {"ir": "ir", "tdesc": "description", "xml": "description"}
 DESCRIPTIONS = [SOURCE / "examples/embed/toy.tdesc", SOURCE / "examples/select-only/tiny.tdesc",
                 TESTS / "stored/version1.tdesc"]
@@ -57,7 +58,7 @@ def fuzz(reader, seconds):
     for number, text in enumerate(seeds(reader)):
         (inputs / f"seed-{number}").write_text(text, encoding="utf-8")
     return subprocess.run([FOLDER / f"fuzz-{HARNESSES[reader]}", f"-max_total_time={seconds}", "-max_len=8192",
-                           "-timeout=30", "-verbosity=0", "-print_final_stats=1",
+                           "-timeout=60", f"-rss_limit_mb={MEMORY_LIMIT}", "-verbosity=0", "-print_final_stats=1",
                            f"-artifact_prefix={FOLDER / reader}-", inputs],
                           env={**os.environ, "ISEL_PRELUDE": str(PRELUDE)}).returncode
 
