@@ -67,6 +67,7 @@ static MachineInstruction with_guard_added(MachineFunction *machine, MachineInst
     memcpy(operands, instruction.operands, count * sizeof *operands);
     memcpy(operands + count, guard, (1 + guard->span) * sizeof *operands);
     instruction.operands = operands;
+    instruction.has_plain_operands = false;
     instruction.operand_count = (uint16_t)(count + 1 + guard->span);
     instruction.guard = (uint16_t)(count + 1);
     return instruction;

@@ -99,6 +99,7 @@ static void take_over(const Increment *increment, MachineInstruction *access,
     memcpy(operands + before, stepping, sizeof stepping);
     memcpy(operands + before + COUNT_OF(stepping), form + 1 + form->span, after * sizeof *operands);
     access->operands = operands;
+    access->has_plain_operands = false;
     access->operand_count = (uint16_t)(before + COUNT_OF(stepping) + after);
 }
 

@@ -95,6 +95,7 @@ MachineInstruction twin_instruction(MachineFunction *machine, const TwinInfo *tw
         machine_operand(made.operands, instructions[made.instruction].operands.count);
     const MachineOperand *end = made.operands + made.operand_count;
     made.instruction = twin->instruction;
+    made.has_plain_operands = false;
     made.operand_count =
         (uint16_t)(info->operands.count + (guard ? guard->span : 0) + (size_t)(end - implicit));
     MachineOperand *out = made.operands =

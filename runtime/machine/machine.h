@@ -82,6 +82,7 @@ typedef struct MachineInstruction {
     bool joins_packet : 1;  /* issues with the instruction before it */
     bool adds_constant : 1; /* all that it does is add `constant` to an address */
     bool has_frame_note : 1;
+    bool has_plain_operands : 1; /* is known to: see operand_is_plain */
     uint16_t instruction;
     uint16_t operand_count;
     uint16_t guard; /* 1 + the index of a guard that was added to a predicable instruction */
@@ -160,6 +161,14 @@ Register virtual_register_create(MachineFunction *machine, ClassRef class_ref);
 static inline MachineOperand register_operand(Register reg, RegisterAccess access)
 {
     return (MachineOperand){.kind = MACHINE_REGISTER, .access = (uint8_t)access, .reg = reg};
+}
+
+/* Whether it is no block, slot or literal, and adds nothing to its instruction's size. */
+static inline bool operand_is_plain(const TargetTables *tables, const MachineOperand *operand)
+{
+    enum { PLACES = 1 << MACHINE_BLOCK | 1 << MACHINE_SLOT | 1 << MACHINE_LITERAL };
+    uint32_t form = operand->form & -(uint32_t)(operand->kind == MACHINE_FORM);
+    return !((PLACES >> operand->kind & 1) | tables->instructions.items[form].size);
 }
 
 /* Copies the operands. */

@@ -46,6 +46,8 @@ struct Subtarget {
     struct Coverage *coverage;
     struct Addressing *addressing;
     struct ShuffleMemory *shuffles;
+    struct Recipes *recipes;
+    struct Spellings *spellings;
 };
 
 /* Whether the target accepts the triple's architecture. */

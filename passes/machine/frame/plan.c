@@ -26,29 +26,55 @@ static void note_constant(const Frame *frame, ValueRef constant)
         frame->slot_is_used[node->index] = true;
 }
 
-static void note_call(const Frame *frame, const Placement *placement)
+static void note_call(const Frame *frame, uint32_t convention)
 {
     const MachineFunction *machine = frame->machine;
-    const uint64_t *preserved = machine->subtarget->preserved_units[placement->convention];
+    const uint64_t *preserved = machine->subtarget->preserved_units[convention];
     for (size_t i = 0; i < words_for_bits(machine->tables->unit_count); i++)
         frame->written_units[i] |= ~preserved[i];
 }
 
-static void survey_instruction(const Frame *frame, const MachineInstruction *instruction)
+static void note_slots(const Frame *frame, const MachineInstruction *instruction)
 {
+    EACH_OPERAND(operand, instruction) {
+        if (operand->kind == MACHINE_SLOT)
+            frame->slot_is_used[operand->slot] = true;
+    }
+}
+
+/* Also finds whether its operands are plain, which spares the later passes a look at them. */
+static void survey_instruction(const Frame *frame, MachineInstruction *instruction,
+                               bool *is_written)
+{
+    const TargetTables *tables = frame->machine->tables;
     if (instruction->opcode == MACHINE_ENTRY)
         return;
     if (instruction->opcode == MACHINE_CONSTANT)
         note_constant(frame, instruction->constant);
-    Opcode effect = frame->has_calls ? machine_effect(frame->machine, instruction) : OP_NONE;
-    if (effect == OP_CALL && instruction->placement)
-        note_call(frame, instruction->placement);
+    if (machine_effect(frame->machine, instruction) == OP_CALL && instruction->placement)
+        note_call(frame, instruction->placement->convention);
+    bool is_plain = true;
     EACH_OPERAND(operand, instruction) {
-        if (operand->kind == MACHINE_SLOT)
-            frame->slot_is_used[operand->slot] = true;
-        else if (operand->kind == MACHINE_REGISTER && operand->access & ACCESS_WRITE)
-            note_written(frame, operand->reg);
+        is_written[operand->access & ACCESS_WRITE ? operand->reg : NO_REGISTER] = true;
+        is_plain &= operand_is_plain(tables, operand);
     }
+    instruction->has_plain_operands = is_plain;
+    if (!is_plain)
+        note_slots(frame, instruction);
+}
+
+static void survey_instructions(const Frame *frame)
+{
+    const MachineFunction *machine = frame->machine;
+    uint32_t register_count = machine->tables->registers.count;
+    bool *is_written = ARENA_NEW(machine->arena, bool, register_count);
+    ARRAY_EACH(BlockRef, block, &machine->order) {
+        ARRAY_EACH(MachineInstruction, instruction, &machine_block(machine, *block)->instructions)
+            survey_instruction(frame, instruction, is_written);
+    }
+    const bool *end = is_written + register_count;
+    for (const bool *next = is_written; (next = memchr(next, true, (size_t)(end - next))); next++)
+        note_written(frame, (Register)(next - is_written));
 }
 
 static void survey_function(Frame *frame)
@@ -58,10 +84,7 @@ static void survey_function(Frame *frame)
     frame->written_units =
         ARENA_NEW(machine->arena, uint64_t, words_for_bits(machine->tables->unit_count));
     frame->slot_is_used = ARENA_NEW(machine->arena, bool, source->slots.count);
-    ARRAY_EACH(BlockRef, block, &machine->order) {
-        ARRAY_EACH(MachineInstruction, instruction, &machine_block(machine, *block)->instructions)
-            survey_instruction(frame, instruction);
-    }
+    survey_instructions(frame);
 
     frame->alignment =
         MAXIMUM(frame->stack_alignment, frame->symbol->signature.function.stack_alignment);

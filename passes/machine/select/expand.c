@@ -1,6 +1,6 @@
 /* Each request becomes a few IR nodes whose leaves are physical registers, and goes through the
  * same matcher as the program did. So a description needs no special instructions for frames or
- * spills. */
+ * spills. A request that is like an earlier one follows its recipe instead. */
 #include "passes/machine/select/expander.h"
 
 #include "passes/machine/select/snippet.h"
@@ -33,14 +33,38 @@ Expander *expander_create(MachineFunction *machine)
     Function *function = machine->source;
     Expander *expander = ARENA_NEW(machine->arena, Expander, 1);
     *expander =
-        (Expander){.reducer = {.matcher = matcher_create(machine->subtarget, function,
-                                                         machine->optimise_size, machine->arena),
-                               .machine = machine,
+        (Expander){.reducer = {.machine = machine,
                                .home_of = home_of,
                                .location = symbol_at(function->module, function->symbol)->location},
+                   .recipes = recipes_of(machine->subtarget),
                    .machine = machine,
                    .function = function};
     return expander;
+}
+
+static void prepare_to_match(Expander *expander)
+{
+    MachineFunction *machine = expander->machine;
+    if (!expander->reducer.matcher.function)
+        expander->reducer.matcher = matcher_create(machine->subtarget, expander->function,
+                                                   machine->optimise_size, machine->arena);
+    expander->reducer.memory = (MemoryFacts){0};
+}
+
+/* If there is none, the expander is left ready to work the request out. */
+static inline bool follow_recipe(Expander *expander, InstructionArray *out, const Request *request)
+{
+    if (recipes_follow(expander->recipes, expander->machine, request, expander->reducer.location,
+                       out))
+        return true;
+    prepare_to_match(expander);
+    return false;
+}
+
+static void record_recipe(const Expander *expander, const InstructionArray *out,
+                          const Request *request, uint32_t first)
+{
+    recipes_record(expander->recipes, expander->machine, request, out, first);
 }
 
 static ValueRef leaf(Expander *expander, Register reg, TypeRef type)
@@ -81,8 +105,9 @@ static bool apply_rule(Expander *expander, InstructionArray *out, const RuleInfo
     return fits;
 }
 
-bool expander_try_node(Expander *expander, InstructionArray *out, ValueRef value,
-                       const Register *destinations)
+/* Selects a node into the destinations; false, with nothing added, if that cannot be done. */
+static bool try_node(Expander *expander, InstructionArray *out, ValueRef value,
+                     const Register *destinations)
 {
     Matcher *matcher = &expander->reducer.matcher;
     LabelRef ref = matcher_label(matcher, value);
@@ -133,35 +158,14 @@ static bool copy_by_parts(Expander *expander, InstructionArray *out, Register to
     return true;
 }
 
-/* A short cut for the usual rule: one instruction, with just those two operands. */
-static bool try_plain_copy(Expander *expander, InstructionArray *out, const RuleInfo *rule,
-                           Register to, Register from)
-{
-    const TargetTables *tables = expander->machine->tables;
-    const ActionInfo *last = &tables->actions.items[rule->actions.first + rule->actions.count - 1];
-    if (rule->actions.count != 2 || last->kind != ACTION_EMIT)
-        return false;
-    const InstructionInfo *info = &tables->instructions.items[last->subject];
-    const OperandInfo *declared = &tables->operands.items[info->operands.first];
-    if (info->operands.count != 2 || info->clobbers.count || declared[0].kind != OPERAND_CLASS ||
-        declared[1].kind != OPERAND_CLASS)
-        return false;
-    MachineOperand operands[] = {register_operand(to, ACCESS_WRITE),
-                                 register_operand(from, ACCESS_READ)};
-    expander->reducer.out = out;
-    emit(&expander->reducer, MACHINE_TARGET, operands, COUNT_OF(operands))->instruction =
-        (uint16_t)last->subject;
-    return true;
-}
-
 void expand_copy(Expander *expander, InstructionArray *out, Register to, Register from)
 {
     const TargetTables *tables = expander->machine->tables;
-    if (to == from)
+    Request request = {.registers = {to, from}};
+    uint32_t first = out->count;
+    if (to == from || follow_recipe(expander, out, &request))
         return;
     const RuleInfo *rule = copy_rule(expander->machine->subtarget, to, from);
-    if (rule && try_plain_copy(expander, out, rule, to, from))
-        return;
     Bound bound[OPERAND_LIMIT] = {{0}};
     if (rule) {
         const PatternStep *source =
@@ -173,15 +177,48 @@ void expand_copy(Expander *expander, InstructionArray *out, Register to, Registe
         expander_fail(expander, string_format(expander->machine->arena, "copy %s to %s",
                                               tables->registers.items[from].name,
                                               tables->registers.items[to].name));
+    record_recipe(expander, out, &request, first);
 }
 
 void expand_jump(Expander *expander, InstructionArray *out, BlockRef target)
 {
-    if (!expander->jump)
-        expander->jump = node_create(expander->function, OP_JUMP, TYPE_VOID, NULL, 0);
+    Request request = {.op = OP_JUMP, .named = {.kind = MACHINE_BLOCK, .block = target}};
+    uint32_t first = out->count;
+    if (follow_recipe(expander, out, &request))
+        return;
     expander->reducer.target = target;
-    if (!expander_try_node(expander, out, expander->jump, (Register[2]){0}))
+    if (!try_node(expander, out, node_create(expander->function, OP_JUMP, TYPE_VOID, NULL, 0),
+                  request.registers))
         expander_fail(expander, "jump");
+    record_recipe(expander, out, &request, first);
+}
+
+/* False if the constant is too wide for a request to hold. */
+static bool describe_constant(const Function *function, const Node *node, Request *request)
+{
+    if (node->op == OP_SYMBOL) {
+        request->number.fixed = (int64_t)symbol_variable(function->module, node->address);
+        request->named = (MachineOperand){.kind = MACHINE_SYMBOL, .address = node->address};
+        return true;
+    }
+    const Node *lane = node->op == OP_SPLAT ? operand_node(function, node, 0) : node;
+    request->number.fixed = (int64_t)lane->bits;
+    return lane->op == OP_CONSTANT && type_width(lane->type) <= WORD_BITS;
+}
+
+void expand_constant(Expander *expander, InstructionArray *out, Register to, ValueRef value)
+{
+    const Node *node = node_at(expander->function, value);
+    Request request = {.op = node->op, .type = node->type, .registers = {to}};
+    uint32_t first = out->count;
+    bool is_described = describe_constant(expander->function, node, &request);
+    if (is_described && follow_recipe(expander, out, &request))
+        return;
+    prepare_to_match(expander);
+    if (!try_node(expander, out, value, &to))
+        expander_fail(expander, "make a constant");
+    if (is_described)
+        record_recipe(expander, out, &request, first);
 }
 
 static ValueRef with_constant(Expander *expander, Opcode op, Register from, int64_t constant)
@@ -199,10 +236,17 @@ void expand_with_constant(Expander *expander, InstructionArray *out, Opcode op, 
         op = OP_ADD;
         constant = (int64_t)(0 - (uint64_t)constant);
     }
-    if (op == OP_ADD && !constant)
+    if (op == OP_ADD && !constant) {
         expand_copy(expander, out, to, from);
-    else if (!expander_try_node(expander, out, with_constant(expander, op, from, constant), &to))
+        return;
+    }
+    Request request = {.op = op, .registers = {to}, .base = from, .number.fixed = constant};
+    uint32_t first = out->count;
+    if (follow_recipe(expander, out, &request))
+        return;
+    if (!try_node(expander, out, with_constant(expander, op, from, constant), &to))
         expander_fail(expander, "compute an address");
+    record_recipe(expander, out, &request, first);
 }
 
 static ValueRef add_offset(Expander *expander, ValueRef base, int64_t offset, bool is_scalable)
@@ -221,7 +265,7 @@ static void add_scalable(Expander *expander, InstructionArray *out, Register to,
                          int64_t offset)
 {
     ValueRef base = leaf(expander, from, expander->machine->subtarget->address_type);
-    if (expander_try_node(expander, out, add_offset(expander, base, offset, true), &to))
+    if (try_node(expander, out, add_offset(expander, base, offset, true), &to))
         return;
     int64_t part = 1;
     while (part * 2 < llabs(offset))
@@ -240,8 +284,10 @@ void expand_address(Expander *expander, InstructionArray *out, Register to, Slot
         expand_with_constant(expander, out, OP_ADD, to, address.base, address.offset.fixed);
         address.base = to;
     }
-    if (address.offset.scalable)
+    if (address.offset.scalable) {
+        prepare_to_match(expander);
         add_scalable(expander, out, to, address.base, address.offset.scalable);
+    }
 }
 
 /* The outer sum is the one that an access of that type is likely to fold. */
@@ -276,7 +322,7 @@ static bool try_access(Expander *expander, InstructionArray *out, Opcode op, Cla
     if (tables->classes.items[class_ref].is_aligned)
         node_at(expander->function, value)->memory.alignment_log2 =
             (uint8_t)trailing_zeros(layout_alignment(&expander->function->module->layout, type));
-    return expander_try_node(expander, out, value, registers);
+    return try_node(expander, out, value, registers);
 }
 
 static bool try_access_from_scratch(Expander *expander, InstructionArray *out, Opcode op,
@@ -296,8 +342,7 @@ static void access_one(Expander *expander, InstructionArray *out, Opcode op, Cla
 static bool try_conversion(Expander *expander, InstructionArray *out, Opcode op, TypeRef type,
                            Register to, ValueRef from)
 {
-    return expander_try_node(expander, out, node_create(expander->function, op, type, &from, 1),
-                             &to);
+    return try_node(expander, out, node_create(expander->function, op, type, &from, 1), &to);
 }
 
 /* A mask goes by way of a scratch register, as the vector that its class names. */
@@ -371,26 +416,45 @@ static void access_two(Expander *expander, InstructionArray *out, Opcode op, Cla
     }
 }
 
+/* `second` is NO_REGISTER unless there are two. */
+static void access_memory(Expander *expander, InstructionArray *out, Opcode op, ClassRef class_ref,
+                          Register first, Register second, SlotAddress address)
+{
+    Request request = {.op = op,
+                       .type = class_ref,
+                       .registers = {first, second},
+                       .base = address.base,
+                       .number = address.offset};
+    uint32_t start = out->count;
+    if (follow_recipe(expander, out, &request))
+        return;
+    if (second)
+        access_two(expander, out, op, class_ref, request.registers, address);
+    else
+        access_one(expander, out, op, class_ref, first, address);
+    record_recipe(expander, out, &request, start);
+}
+
 void expand_store(Expander *expander, InstructionArray *out, ClassRef class_ref, Register from,
                   SlotAddress address)
 {
-    access_one(expander, out, OP_STORE, class_ref, from, address);
+    access_memory(expander, out, OP_STORE, class_ref, from, NO_REGISTER, address);
 }
 
 void expand_load(Expander *expander, InstructionArray *out, ClassRef class_ref, Register to,
                  SlotAddress address)
 {
-    access_one(expander, out, OP_LOAD, class_ref, to, address);
+    access_memory(expander, out, OP_LOAD, class_ref, to, NO_REGISTER, address);
 }
 
 void expand_store_pair(Expander *expander, InstructionArray *out, ClassRef class_ref,
                        const Register from[2], SlotAddress address)
 {
-    access_two(expander, out, OP_STORE, class_ref, from, address);
+    access_memory(expander, out, OP_STORE, class_ref, from[0], from[1], address);
 }
 
 void expand_load_pair(Expander *expander, InstructionArray *out, ClassRef class_ref,
                       const Register to[2], SlotAddress address)
 {
-    access_two(expander, out, OP_LOAD, class_ref, to, address);
+    access_memory(expander, out, OP_LOAD, class_ref, to[0], to[1], address);
 }

@@ -3,22 +3,23 @@
 #define ISEL_SELECT_EXPANDER_H
 
 #include "passes/machine/expand.h"
+#include "passes/machine/select/recipes.h"
 #include "passes/machine/select/reduce.h"
 
 struct Expander {
-    Reducer reducer;
+    Reducer reducer; /* has no matcher until a request needs one */
+    Recipes *recipes;
     MachineFunction *machine;
     Function *function;
     InstructionArray spare;
-    ValueRef jump;
+
     Map leaves; /* by register and type */
 };
 
 /* `what` is what the target has no way to do. */
 _Noreturn void expander_fail(const Expander *expander, const char *what);
 
-/* Selects a node into the destinations; false, with nothing added, if that cannot be done. */
-bool expander_try_node(Expander *expander, InstructionArray *out, ValueRef value,
-                       const Register *destinations);
+/* `value` is a constant or a symbol. */
+void expand_constant(Expander *expander, InstructionArray *out, Register to, ValueRef value);
 
 #endif

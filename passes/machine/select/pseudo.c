@@ -4,14 +4,13 @@
 #include "runtime/ir/module.h"
 #include "runtime/support/bits.h"
 
-static void expand_constant(Expander *expander, InstructionArray *out, Register to, ValueRef value)
+static void expand_invariant(Expander *expander, InstructionArray *out, Register to, ValueRef value)
 {
-    expander->reducer.memory = (MemoryFacts){0};
+
     const Function *function = expander->function;
     const Node *node = node_at(function, value);
     if (node->op != OP_SLOT && node->op != OP_ADD) {
-        if (!expander_try_node(expander, out, value, &to))
-            expander_fail(expander, "make a constant");
+        expand_constant(expander, out, to, value);
         return;
     }
     uint64_t offset = node->op == OP_ADD ? operand_node(function, node, 1)->bits : 0;
@@ -70,8 +69,7 @@ static void expand_instruction(Expander *expander, InstructionArray *out,
     const MachineFunction *machine = expander->machine;
     const MachineOperand *operands = instruction->operands;
     uint32_t scratch_used = 0;
-    if (instruction->location)
-        expander->reducer.location = instruction->location;
+
     switch ((MachineOpcode)instruction->opcode) {
     case MACHINE_ENTRY:
     case MACHINE_UNDEFINED:
@@ -80,7 +78,7 @@ static void expand_instruction(Expander *expander, InstructionArray *out,
         expand_copy(expander, out, operands[0].reg, operands[1].reg);
         break;
     case MACHINE_CONSTANT:
-        expand_constant(expander, out, operands[0].reg, instruction->constant);
+        expand_invariant(expander, out, operands[0].reg, instruction->constant);
         break;
     case MACHINE_SPILL:
         expand_store(expander, out, instruction->spilled_class, operands[0].reg,
@@ -91,9 +89,8 @@ static void expand_instruction(Expander *expander, InstructionArray *out,
                     machine->slot_addresses[operands[1].slot]);
         break;
     default:
-        if (instruction->opcode == MACHINE_TARGET)
-            resolve_slots(expander, out, instruction->instruction, instruction->operands,
-                          &scratch_used);
+        resolve_slots(expander, out, instruction->instruction, instruction->operands,
+                      &scratch_used);
         ARRAY_PUSH(machine->arena, out, *instruction);
     }
 }
@@ -103,7 +100,7 @@ static uint16_t prefix_for(const MachineFunction *machine, const MachineInstruct
                            const MachineInstruction *next)
 {
     const TargetTables *tables = machine->tables;
-    if (copy->opcode != MACHINE_COPY || next->opcode != MACHINE_TARGET)
+    if (next->opcode != MACHINE_TARGET)
         return 0;
     uint16_t prefix = tables->instructions.items[next->instruction].prefix;
     Register to = copy->operands[0].reg;
@@ -121,31 +118,39 @@ static uint16_t prefix_for(const MachineFunction *machine, const MachineInstruct
     return fits && reads == 1 ? prefix : 0;
 }
 
-static void choose_prefixes(const MachineFunction *machine, InstructionArray *instructions)
+/* `out` is only room to work in. */
+static void expand_block(Expander *expander, InstructionArray *own, InstructionArray *out)
 {
-    for (uint32_t i = 1; i < instructions->count; i++) {
-        MachineInstruction *copy = &instructions->items[i - 1];
-        uint16_t prefix = prefix_for(machine, copy, copy + 1);
-        if (prefix) {
-            copy->opcode = MACHINE_TARGET;
-            copy->instruction = prefix;
+    MachineFunction *machine = expander->machine;
+    Location location = expander->reducer.location;
+    out->count = 0;
+    for (uint32_t i = 0, count = own->count; i < count; i++) {
+        MachineInstruction *instruction = &own->items[i];
+        location = instruction->location ? instruction->location : location;
+        if (instruction->opcode == MACHINE_COPY && i + 1 < count) {
+            instruction->instruction = prefix_for(machine, instruction, instruction + 1);
+            instruction->opcode = instruction->instruction ? MACHINE_TARGET : MACHINE_COPY;
         }
+        if (instruction->opcode < MACHINE_ENTRY &&
+            (instruction->has_plain_operands || instruction->opcode != MACHINE_TARGET)) {
+            ARRAY_PUSH(machine->arena, out, *instruction);
+            continue;
+        }
+        expander->reducer.location = location;
+        expand_instruction(expander, out, instruction);
     }
+    expander->reducer.location = location;
+    own->count = 0;
+    ARRAY_RESERVE(machine->arena, own, out->count);
+    own->count = out->count;
+    if (out->count)
+        memcpy(own->items, out->items, out->count * sizeof *out->items);
 }
 
 void expand_pseudo_instructions(Expander *expander)
 {
     MachineFunction *machine = expander->machine;
     InstructionArray out = {0};
-    ARRAY_EACH(BlockRef, ref, &machine->order) {
-        InstructionArray *own = &machine_block(machine, *ref)->instructions;
-        out.count = 0;
-        choose_prefixes(machine, own);
-        ARRAY_EACH(MachineInstruction, instruction, own)
-            expand_instruction(expander, &out, instruction);
-        own->count = 0;
-        ARRAY_RESERVE(machine->arena, own, out.count);
-        for (uint32_t i = 0; i < out.count; i++)
-            own->items[own->count++] = out.items[i];
-    }
+    ARRAY_EACH(BlockRef, ref, &machine->order)
+        expand_block(expander, &machine_block(machine, *ref)->instructions, &out);
 }
