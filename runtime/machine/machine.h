@@ -166,9 +166,8 @@ static inline MachineOperand register_operand(Register reg, RegisterAccess acces
 /* Whether it is no block, slot or literal, and adds nothing to its instruction's size. */
 static inline bool operand_is_plain(const TargetTables *tables, const MachineOperand *operand)
 {
-    enum { PLACES = 1 << MACHINE_BLOCK | 1 << MACHINE_SLOT | 1 << MACHINE_LITERAL };
-    uint32_t form = operand->form & -(uint32_t)(operand->kind == MACHINE_FORM);
-    return !((PLACES >> operand->kind & 1) | tables->instructions.items[form].size);
+    return operand->kind <= MACHINE_SYMBOL ||
+           (operand->kind == MACHINE_FORM && !tables->instructions.items[operand->form].size);
 }
 
 /* Copies the operands. */

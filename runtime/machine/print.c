@@ -104,6 +104,7 @@ static SyntaxWriter writer_for(const MachineFunction *machine, Text *text)
 {
     return (SyntaxWriter){.text = text,
                           .machine = machine,
+                          .spellings = spellings_of(machine->subtarget),
                           .label_prefix = string_of("."),
                           .line_break = string_of("\n    "),
                           .put_symbol = put_symbol,

@@ -7,23 +7,18 @@
 
 enum { LONGEST_FLOAT = 32 };
 
-static void put_syntax(const SyntaxWriter *writer, const InstructionInfo *info,
-                       MachineOperand *operands);
+static void put_syntax(const SyntaxWriter *writer, uint32_t row, MachineOperand *operands);
 
-/* The pieces are so short that measuring and copying them would cost more. */
-static inline void put_piece(const SyntaxWriter *writer, const char *piece)
+static inline void put_physical_register(const SyntaxWriter *writer, Register reg)
 {
-    Text *text = writer->text;
-    char *bytes = text->bytes;
-    size_t length = text->length;
-    for (size_t room = text->capacity; *piece > '\n' && length + 1 < room; piece++)
-        bytes[length++] = *piece;
-    text->length = length;
-    for (; *piece; piece++) {
-        if (*piece == '\n')
-            text_append(text, writer->line_break);
-        else
-            text_put_char(text, *piece);
+    const Chunk *name = &writer->spellings->registers[reg];
+    if (name->length) {
+        text_put_chunk(writer->text, name);
+    } else if (reg) {
+        spellings_prepare_register(writer->spellings, reg);
+        text_put(writer->text, writer->machine->tables->registers.items[reg].name);
+    } else {
+        text_put(writer->text, "<none>");
     }
 }
 
@@ -31,8 +26,7 @@ static void put_register(const SyntaxWriter *writer, Register reg, PartRef part)
 {
     const TargetTables *tables = writer->machine->tables;
     if (!register_is_virtual(reg)) {
-        Register spelt = part ? register_part(tables, reg, part) : reg;
-        put_piece(writer, spelt ? tables->registers.items[spelt].name : "<none>");
+        put_physical_register(writer, register_part(tables, reg, part));
         return;
     }
     text_put_char(writer->text, '%');
@@ -66,6 +60,11 @@ static void put_float(Text *text, uint64_t bits, TypeRef type)
     text_put(text, rest);
 }
 
+static inline void put_signed(Text *text, uint64_t bits, unsigned width)
+{
+    text_put_signed(text, width == 1 ? (int64_t)(bits & 1) : sign_extend(bits, width));
+}
+
 static void put_number(Text *text, HoleFormat format, uint64_t bits, TypeRef type)
 {
     unsigned width = MINIMUM(type_width(type), (unsigned)WORD_BITS);
@@ -82,7 +81,7 @@ static void put_number(Text *text, HoleFormat format, uint64_t bits, TypeRef typ
         put_float(text, bits, type);
         break;
     default:
-        text_put_signed(text, width == 1 ? (int64_t)bits : sign_extend(bits, width));
+        put_signed(text, bits, width);
     }
 }
 
@@ -103,8 +102,7 @@ void syntax_put_block(const SyntaxWriter *writer, BlockRef block)
 static void put_form(const SyntaxWriter *writer, MachineOperand *operand)
 {
     if (operand->form) {
-        put_syntax(writer, &writer->machine->tables->instructions.items[operand->form],
-                   operand + 1);
+        put_syntax(writer, operand->form, operand + 1);
         return;
     }
     for (uint32_t i = 1; i <= operand->span; i++) {
@@ -145,10 +143,20 @@ void syntax_put_operand(const SyntaxWriter *writer, MachineOperand *operand)
     }
 }
 
-static void put_hole(const SyntaxWriter *writer, const InstructionInfo *info,
-                     MachineOperand *operands, const SyntaxPiece *piece)
+static inline MachineOperand *operand_of_step(const SpellingStep *step, MachineOperand *operands)
+{
+    MachineOperand *operand = operands + step->start;
+    for (uint32_t i = step->skips; i; i--)
+        operand += 1 + operand->span;
+    return operand;
+}
+
+static void put_hole(const SyntaxWriter *writer, uint32_t row, MachineOperand *operands,
+                     const SpellingStep *step)
 {
     const TargetTables *tables = writer->machine->tables;
+    const InstructionInfo *info = &tables->instructions.items[row];
+    const SyntaxPiece *piece = &tables->syntax.items[step->piece];
     if (piece->expression) {
         uint64_t values[OPERAND_LIMIT];
         machine_operand_values(writer->machine, info, operands, values);
@@ -157,7 +165,7 @@ static void put_hole(const SyntaxWriter *writer, const InstructionInfo *info,
                    expression_type(tables, piece->expression));
         return;
     }
-    MachineOperand *operand = machine_operand(operands, piece->operand);
+    MachineOperand *operand = operand_of_step(step, operands);
     if (operand->kind == MACHINE_IMMEDIATE)
         put_number(writer->text, piece->format, (uint64_t)operand->immediate,
                    tables->operands.items[info->operands.first + piece->operand].type);
@@ -167,22 +175,39 @@ static void put_hole(const SyntaxWriter *writer, const InstructionInfo *info,
         put_register(writer, operand->reg, piece->part);
     else
         syntax_put_operand(writer, operand);
+    if (piece->operand + 1 == info->forwarded &&
+        operand[operand->kind == MACHINE_FORM].access & ACCESS_FORWARDED)
+        text_put(writer->text, info->forwarded_suffix);
 }
 
-static void put_syntax(const SyntaxWriter *writer, const InstructionInfo *info,
-                       MachineOperand *operands)
+static inline void put_usual_operand(const SyntaxWriter *writer, const SpellingStep *step,
+                                     MachineOperand *operand)
 {
-    EACH_RECORD(SyntaxPiece, piece, writer->machine->tables->syntax, info->syntax) {
-        if (piece->text)
-            put_piece(writer, piece->text);
-        if (piece->format != FORMAT_NONE)
-            put_hole(writer, info, operands, piece);
-        if (piece->format != FORMAT_NONE && !piece->expression &&
-            piece->operand + 1 == info->forwarded) {
-            const MachineOperand *operand = machine_operand(operands, piece->operand);
-            if (operand[operand->kind == MACHINE_FORM].access & ACCESS_FORWARDED)
-                put_piece(writer, info->forwarded_suffix);
-        }
+    if (operand->kind == MACHINE_REGISTER && !operand->part && !register_is_virtual(operand->reg))
+        put_physical_register(writer, operand->reg);
+    else if (operand->kind == MACHINE_FORM && operand->form)
+        put_syntax(writer, operand->form, operand + 1);
+    else if (operand->kind == MACHINE_IMMEDIATE)
+        put_signed(writer->text, (uint64_t)operand->immediate, step->width);
+    else
+        syntax_put_operand(writer, operand);
+}
+
+static void put_syntax(const SyntaxWriter *writer, uint32_t row, MachineOperand *operands)
+{
+    const SpellingStep *step = writer->spellings->rows[row];
+    if (!step)
+        step = spellings_prepare_row(writer->spellings, row);
+    for (;; step++) {
+        text_put_chunk(writer->text, &step->text);
+        if (step->sequel == SEQUEL_OPERAND)
+            put_usual_operand(writer, step, operand_of_step(step, operands));
+        else if (step->sequel == SEQUEL_END)
+            return;
+        else if (step->sequel == SEQUEL_HOLE)
+            put_hole(writer, row, operands, step);
+        else if (step->sequel == SEQUEL_LINE_BREAK)
+            text_append(writer->text, writer->line_break);
     }
 }
 
@@ -204,8 +229,7 @@ static void insert_guard(const SyntaxWriter *writer, size_t start, MachineOperan
 void syntax_put_instruction(const SyntaxWriter *writer, const MachineInstruction *instruction)
 {
     size_t start = writer->text->length;
-    put_syntax(writer, &writer->machine->tables->instructions.items[instruction->instruction],
-               instruction->operands);
+    put_syntax(writer, instruction->instruction, instruction->operands);
     if (instruction->guard)
         insert_guard(writer, start, machine_guard(writer->machine, instruction));
 }

@@ -3,12 +3,14 @@
 #define ISEL_MACHINE_SYNTAX_H
 
 #include "runtime/machine/machine.h"
+#include "runtime/machine/spellings.h"
 
 typedef struct SyntaxWriter {
     Text *text;
     const MachineFunction *machine;
-    String label_prefix; /* of the function's blocks and literals */
-    String line_break;   /* between the lines of one instruction */
+    Spellings *spellings; /* of its subtarget */
+    String label_prefix;  /* of the function's blocks and literals */
+    String line_break;    /* between the lines of one instruction */
     void (*put_symbol)(void *owner, Text *text, SymbolRef symbol);
     void *owner;
 } SyntaxWriter;

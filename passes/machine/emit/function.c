@@ -11,15 +11,22 @@
 
 enum { RELATIVE_ENTRY_SIZE = 4 };
 
+/* What opens a packet, goes between its instructions, and closes it. */
+typedef enum GapKind { GAP_START, GAP_JOIN, GAP_END, GAP_COUNT } GapKind;
+
+typedef struct Gap {
+    String text;
+    Chunk chunk; /* the same, if it is short */
+} Gap;
+
 typedef struct FunctionWriter {
     Emitter *emitter;
     const MachineFunction *machine;
     Text *out;
     SyntaxWriter syntax;
-    String packet_start; /* what opens and closes the first and last line of a packet */
-    String packet_end;
-    String packet_join;
+    Gap gaps[GAP_COUNT];
     bool *needs_label;    /* by block */
+    bool marks_callees;   /* some call has a convention with a directive */
     UnwindWriter *unwind; /* NULL if no directive goes between instructions */
     LineWriter *lines;    /* likewise */
 } FunctionWriter;
@@ -29,21 +36,42 @@ static void put_operand_symbol(void *emitter, Text *text, SymbolRef symbol)
     text_append(text, symbol_spelling(emitter, symbol));
 }
 
+static Gap gap_of(String text)
+{
+    return (Gap){text, chunk_of(text)};
+}
+
+static inline void put_gap(const FunctionWriter *writer, GapKind kind)
+{
+    const Gap *gap = &writer->gaps[kind];
+    if (gap->chunk.length)
+        text_put_chunk(writer->out, &gap->chunk);
+    else
+        text_append(writer->out, gap->text);
+}
+
+static String framed(Arena *arena, const char *before, const char *middle, const char *after)
+{
+    Text text = {.arena = arena};
+    text_put(&text, before);
+    text_put(&text, middle);
+    text_put(&text, after);
+    return text_string(&text);
+}
+
 static void set_up_packets(FunctionWriter *writer)
 {
     const Subtarget *subtarget = writer->machine->subtarget;
     const char *start = subtarget_setting(subtarget, SETTING_PACKET_START)->text;
     const char *end = subtarget_setting(subtarget, SETTING_PACKET_END)->text;
-    writer->packet_start = string_of("\t");
-    writer->packet_end = string_of("\n");
-    writer->packet_join = writer->syntax.line_break = string_of("\n\t");
-    if (!start || !end)
-        return;
     Arena *arena = writer->machine->arena;
-    writer->packet_start = string_of(string_format(arena, "\t%s ", start));
-    writer->packet_end = string_of(string_format(arena, " %s\n", end));
-    writer->packet_join = string_of("\n\t  ");
-    writer->syntax.line_break = string_of(string_format(arena, " %s\n\t%s ", end, start));
+    bool is_marked = start && end;
+    String opening = is_marked ? framed(arena, "\t", start, " ") : string_of("\t");
+    String closing = is_marked ? framed(arena, " ", end, "\n") : string_of("\n");
+    writer->syntax.line_break = framed(arena, closing.bytes, opening.bytes, "");
+    writer->gaps[GAP_START] = gap_of(opening);
+    writer->gaps[GAP_END] = gap_of(closing);
+    writer->gaps[GAP_JOIN] = gap_of(string_of(is_marked ? "\n\t  " : "\n\t"));
 }
 
 static void find_labels(FunctionWriter *writer)
@@ -55,6 +83,8 @@ static void find_labels(FunctionWriter *writer)
         for (uint32_t i = 0; block->table && i < block->table->count; i++)
             writer->needs_label[block->table->items[i]] = true;
         ARRAY_EACH(MachineInstruction, instruction, &block->instructions) {
+            if (instruction->has_plain_operands)
+                continue;
             EACH_OPERAND(operand, instruction) {
                 if (operand->kind == MACHINE_BLOCK)
                     writer->needs_label[operand->block] = true;
@@ -145,10 +175,11 @@ static void close_with_suffix(const FunctionWriter *writer, const MachineInstruc
                               bool joins, const char *suffix)
 {
     if (!joins) {
-        text_append(writer->out, writer->packet_start);
+        put_gap(writer, GAP_START);
         syntax_put_instruction(&writer->syntax, instruction);
     }
-    text_append(writer->out, (String){writer->packet_end.bytes, writer->packet_end.length - 1});
+    put_gap(writer, GAP_END);
+    writer->out->length--; /* the suffix comes before its newline */
     text_put(writer->out, suffix);
     text_put_char(writer->out, '\n');
 }
@@ -182,10 +213,10 @@ static const MachineInstruction *put_guard_block(const FunctionWriter *writer,
 }
 
 /* Yields the first instruction of which the unwinder has not been told. */
-static const MachineInstruction *put_frame_notes(const FunctionWriter *writer,
-                                                 const MachineBlock *block,
-                                                 const MachineInstruction *first,
-                                                 const MachineInstruction *end)
+static inline const MachineInstruction *put_frame_notes(const FunctionWriter *writer,
+                                                        const MachineBlock *block,
+                                                        const MachineInstruction *first,
+                                                        const MachineInstruction *end)
 {
     const MachineFunction *machine = writer->machine;
     if (writer->unwind && first < end &&
@@ -208,53 +239,61 @@ static const MachineInstruction *packet_leader(const FunctionWriter *writer,
     return first;
 }
 
-static void put_instructions(const FunctionWriter *writer, const MachineBlock *block)
+/* Yields whether a packet is open afterwards. `gap` leads to the instruction. */
+static inline bool put_instruction(const FunctionWriter *writer,
+                                   const MachineInstruction *instruction, GapKind gap)
 {
     Text *out = writer->out;
-    bool in_packet = false;
-    const MachineInstruction *unnoted =
-        block->instructions.count ? block->instructions.items : NULL;
-    const MachineInstruction *unannounced =
-        machine_has_guard_blocks(writer->machine) ? block->instructions.items : NULL;
-    ARRAY_EACH(MachineInstruction, instruction, &block->instructions) {
-        bool joins = in_packet && instruction->joins_packet;
-        if (in_packet && !joins)
-            text_append(out, writer->packet_end);
-        in_packet = joins;
-        if (!joins)
-            unnoted = put_frame_notes(writer, block, unnoted, instruction);
-        if (!joins && writer->lines)
-            lines_before(writer->lines, packet_leader(writer, block, instruction));
-        if (instruction == unannounced)
-            unannounced = put_guard_block(writer, instruction,
-                                          block->instructions.items + block->instructions.count);
-        if (instruction->opcode == MACHINE_INLINE_ASM) {
-            put_inline_assembly(writer, instruction);
-            continue;
-        }
-        const char *suffix =
-            writer->machine->tables->instructions.items[instruction->instruction].packet_suffix;
-        if (suffix) {
-            close_with_suffix(writer, instruction, joins, suffix);
-            in_packet = false;
-            continue;
-        }
-        size_t line_start = out->length;
-        text_append(out, joins ? writer->packet_join : writer->packet_start);
-        size_t syntax_start = out->length;
-        syntax_put_instruction(&writer->syntax, instruction);
-        if (out->length == syntax_start)
-            out->length = line_start;
-        else
-            in_packet = true;
-    }
-    if (in_packet)
-        text_append(out, writer->packet_end);
-    if (unnoted)
-        put_frame_notes(writer, block, unnoted, &ARRAY_LAST(&block->instructions) + 1);
+    size_t line_start = out->length;
+    put_gap(writer, gap);
+    size_t syntax_start = out->length;
+    syntax_put_instruction(&writer->syntax, instruction);
+    if (out->length != syntax_start)
+        return true;
+    out->length = line_start;
+    return gap != GAP_START;
 }
 
-static void put_block(const FunctionWriter *writer, BlockRef ref)
+static void put_instructions(FunctionWriter *writer, const MachineBlock *block)
+{
+    const TargetTables *tables = writer->machine->tables;
+    const MachineInstruction *end = block->instructions.items + block->instructions.count;
+    const MachineInstruction *unnoted = block->instructions.items;
+    const MachineInstruction *unannounced =
+        machine_has_guard_blocks(writer->machine) ? unnoted : NULL;
+    bool in_packet = false;
+    for (const MachineInstruction *instruction = unnoted; instruction < end; instruction++) {
+        bool joins = in_packet && instruction->joins_packet;
+        if (!joins) {
+            if (in_packet)
+                put_gap(writer, GAP_END);
+            unnoted = put_frame_notes(writer, block, unnoted, instruction);
+            if (writer->lines)
+                lines_before(writer->lines, packet_leader(writer, block, instruction));
+        }
+        if (instruction == unannounced)
+            unannounced = put_guard_block(writer, instruction, end);
+        const InstructionInfo *info = &tables->instructions.items[instruction->instruction];
+        if (info->effect == OP_CALL || info->effect == OP_TAIL_CALL)
+            writer->marks_callees |=
+                instruction->placement &&
+                tables->conventions.items[instruction->placement->convention].directive;
+        if (instruction->opcode == MACHINE_INLINE_ASM) {
+            put_inline_assembly(writer, instruction);
+            in_packet = joins;
+        } else if (info->packet_suffix) {
+            close_with_suffix(writer, instruction, joins, info->packet_suffix);
+            in_packet = false;
+        } else {
+            in_packet = put_instruction(writer, instruction, joins ? GAP_JOIN : GAP_START);
+        }
+    }
+    if (in_packet)
+        put_gap(writer, GAP_END);
+    put_frame_notes(writer, block, unnoted, end);
+}
+
+static void put_block(FunctionWriter *writer, BlockRef ref)
 {
     const MachineBlock *block = machine_block(writer->machine, ref);
     if (block->label)
@@ -265,7 +304,7 @@ static void put_block(const FunctionWriter *writer, BlockRef ref)
     }
     if (block->instructions.count && block->instructions.items->opcode == MACHINE_POOL_ENTRY)
         put_pool(writer, block);
-    else
+    else if (block->instructions.count)
         put_instructions(writer, block);
 }
 
@@ -321,13 +360,17 @@ static void put_function_start(Emitter *emitter, const MachineFunction *machine)
 void emit_function(Emitter *emitter, const MachineFunction *machine)
 {
     SymbolRef symbol = machine->source->symbol;
-    const char *prefix = string_format(machine->arena, "%s%u_", emitter->private_prefix, symbol);
+    Text prefix = {.arena = machine->arena};
+    text_put(&prefix, emitter->private_prefix);
+    text_put_unsigned(&prefix, symbol);
+    text_put_char(&prefix, '_');
     FunctionWriter writer = {.emitter = emitter,
                              .machine = machine,
                              .out = emitter->out,
                              .syntax = {.text = emitter->out,
                                         .machine = machine,
-                                        .label_prefix = string_of(prefix),
+                                        .spellings = spellings_of(machine->subtarget),
+                                        .label_prefix = text_string(&prefix),
                                         .put_symbol = put_operand_symbol,
                                         .owner = emitter}};
     set_up_packets(&writer);
@@ -350,7 +393,8 @@ void emit_function(Emitter *emitter, const MachineFunction *machine)
     mark_convention(&writer, symbol, machine->source->frame.convention);
 
     ARRAY_EACH(BlockRef, block, &machine->order) {
-        mark_callees(&writer, machine_block(machine, *block));
+        if (writer.marks_callees)
+            mark_callees(&writer, machine_block(machine, *block));
         const BlockList *table = machine_block(machine, *block)->table;
         if (table && !symbol_state(emitter, table->table)->is_defined)
             put_jump_table(&writer, table);

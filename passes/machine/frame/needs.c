@@ -10,19 +10,26 @@ int64_t class_size(const Frame *frame, ClassRef class_ref)
     return (type_width(type) * MAXIMUM(type_lanes(type), 1U) + CHAR_BIT - 1) / CHAR_BIT;
 }
 
+/* Most keys are told from a pattern by their first letters. */
+static bool key_matches(const char *pattern, const char *key)
+{
+    return (*pattern == *key || *pattern < 'a' || *pattern > 'z') && fnmatch(pattern, key, 0) == 0;
+}
+
 static void refuse_attributes(const Frame *frame)
 {
     const Module *module = frame->machine->source->module;
     const Attributes *attributes = &frame->symbol->signature.function;
-    for (uint32_t i = 0; i < attributes->string_count; i++) {
-        const char *key = module_string(module, attributes->strings[i].key);
-        const char *value = module_string(module, attributes->strings[i].value);
-        if (strcmp(value, "none") == 0 || strcmp(value, "false") == 0)
-            continue;
-        const SettingInfo *refused = NULL;
-        while ((refused = subtarget_next_setting(frame->machine->subtarget,
-                                                 SETTING_REFUSE_ATTRIBUTE, refused))) {
-            if (fnmatch(refused->text, key, 0) == 0)
+    const SettingInfo *refused = NULL;
+    while (attributes->string_count &&
+           (refused = subtarget_next_setting(frame->machine->subtarget, SETTING_REFUSE_ATTRIBUTE,
+                                             refused))) {
+        for (uint32_t i = 0; i < attributes->string_count; i++) {
+            const char *key = module_string(module, attributes->strings[i].key);
+            if (!key_matches(refused->text, key))
+                continue;
+            const char *value = module_string(module, attributes->strings[i].value);
+            if (strcmp(value, "none") != 0 && strcmp(value, "false") != 0)
                 FRAME_FAIL(frame, "the attribute \"%s\" is not supported", key);
         }
     }

@@ -34,14 +34,6 @@ static void note_call(const Frame *frame, uint32_t convention)
         frame->written_units[i] |= ~preserved[i];
 }
 
-static void note_slots(const Frame *frame, const MachineInstruction *instruction)
-{
-    EACH_OPERAND(operand, instruction) {
-        if (operand->kind == MACHINE_SLOT)
-            frame->slot_is_used[operand->slot] = true;
-    }
-}
-
 /* Also finds whether its operands are plain, which spares the later passes a look at them. */
 static void survey_instruction(const Frame *frame, MachineInstruction *instruction,
                                bool *is_written)
@@ -56,11 +48,13 @@ static void survey_instruction(const Frame *frame, MachineInstruction *instructi
     bool is_plain = true;
     EACH_OPERAND(operand, instruction) {
         is_written[operand->access & ACCESS_WRITE ? operand->reg : NO_REGISTER] = true;
-        is_plain &= operand_is_plain(tables, operand);
+        if (operand_is_plain(tables, operand))
+            continue;
+        is_plain = false;
+        if (operand->kind == MACHINE_SLOT)
+            frame->slot_is_used[operand->slot] = true;
     }
     instruction->has_plain_operands = is_plain;
-    if (!is_plain)
-        note_slots(frame, instruction);
 }
 
 static void survey_instructions(const Frame *frame)

@@ -1,14 +1,5 @@
 #include "passes/machine/layout/branches.h"
 
-MachineOperand *branch_target(const MachineInstruction *branch)
-{
-    EACH_OPERAND(operand, branch) {
-        if (operand->kind == MACHINE_BLOCK)
-            return operand;
-    }
-    return NULL;
-}
-
 static uint16_t opposite_of(const MachineFunction *machine, uint32_t row)
 {
     const InstructionInfo *instructions = machine->tables->instructions.items;

@@ -5,7 +5,15 @@
 #include "passes/machine/layout/layout.h"
 
 /* The block operand of a jump or branch, or NULL. */
-MachineOperand *branch_target(const MachineInstruction *branch);
+static inline MachineOperand *branch_target(const MachineInstruction *branch)
+{
+    for (MachineOperand *operand = branch->operands + branch->operand_count;
+         operand > branch->operands;) {
+        if ((--operand)->kind == MACHINE_BLOCK)
+            return operand;
+    }
+    return NULL;
+}
 
 bool branch_is_invertible(const MachineFunction *machine, const MachineInstruction *branch);
 

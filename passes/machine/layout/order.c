@@ -3,8 +3,7 @@
  * worth more than its test's branch, so loops come out rotated, with the test last. */
 #include "passes/machine/layout/branches.h"
 #include "runtime/support/bits.h"
-
-#include <stdlib.h>
+#include "runtime/support/sort.h"
 
 /* What a taken branch costs, beside an instruction that is executed. */
 static const float TAKEN_COST = 0.05F;
@@ -16,8 +15,6 @@ enum { REPEATED_EXIT_LIMIT = 3 };
 typedef struct Candidate {
     BlockRef from;
     BlockRef to;
-    float worth;
-    uint32_t number;
 } Candidate;
 
 typedef struct Link {
@@ -29,7 +26,9 @@ typedef struct Link {
 
 typedef struct BlockOrdering {
     MachineFunction *machine;
-    ARRAY(Candidate) candidates;
+    Candidate *candidates; /* room for two for each block */
+    uint64_t *ranks;       /* for each: the lower the more it is worth, and then its index */
+    uint32_t candidate_count;
     Link *links;
     IndexArray order;
 } BlockOrdering;
@@ -40,7 +39,7 @@ typedef struct Exits {
     MachineInstruction *jump;
 } Exits;
 
-static Exits exits_of(const MachineFunction *machine, const MachineBlock *block)
+static inline Exits exits_of(const MachineFunction *machine, const MachineBlock *block)
 {
     Exits exits = {0};
     uint32_t count = block->instructions.count;
@@ -52,7 +51,7 @@ static Exits exits_of(const MachineFunction *machine, const MachineBlock *block)
     return exits;
 }
 
-static BlockRef target_of(const MachineInstruction *branch)
+static inline BlockRef target_of(const MachineInstruction *branch)
 {
     return branch_target(branch)->block;
 }
@@ -133,14 +132,16 @@ static bool closes_loop(const MachineFunction *machine, BlockRef from, BlockRef 
     return loop->tree_entry <= inner && inner < loop->tree_exit;
 }
 
-static void add_candidate(BlockOrdering *ordering, BlockRef from, BlockRef to, float worth)
+static inline void add_candidate(BlockOrdering *ordering, BlockRef from, BlockRef to, float worth)
 {
-    const MachineFunction *machine = ordering->machine;
-    Candidate candidate = {.from = from,
-                           .to = to,
-                           .worth = worth * machine_block(machine, from)->frequency,
-                           .number = ordering->candidates.count};
-    ARRAY_PUSH(machine->arena, &ordering->candidates, candidate);
+    /* The bits of numbers of one sign are in the order of their magnitudes. */
+    float total = worth * machine_block(ordering->machine, from)->frequency;
+    int32_t bits;
+    memcpy(&bits, &total, sizeof bits);
+    uint64_t rank = (uint32_t)INT32_MAX + (uint32_t)(bits < 0 ? bits & INT32_MAX : -bits);
+    uint32_t index = ordering->candidate_count++;
+    ordering->candidates[index] = (Candidate){from, to};
+    ordering->ranks[index] = rank << 32 | index;
 }
 
 /* A branch needs a jump only if neither way falls through, and then only on the rarer one. */
@@ -151,15 +152,6 @@ static void add_branch_candidate(BlockOrdering *ordering, BlockRef from, BlockRe
         chance += edge->block == to ? edge->probability : 0;
     float worth = MINIMUM(chance, 1 - chance) / 2 + TAKEN_COST * chance;
     add_candidate(ordering, from, to, closes_loop(ordering->machine, from, to) ? 0 : worth);
-}
-
-static int compare_candidates(const void *left, const void *right)
-{
-    const Candidate *first = left;
-    const Candidate *second = right;
-    if (first->worth != second->worth)
-        return first->worth > second->worth ? -1 : 1;
-    return first->number < second->number ? -1 : 1;
 }
 
 static void form_chains(BlockOrdering *ordering)
@@ -177,10 +169,9 @@ static void form_chains(BlockOrdering *ordering)
                           exits.branch ? 0.5F : 1 + TAKEN_COST);
         }
     }
-    if (ordering->candidates.count)
-        qsort(ordering->candidates.items, ordering->candidates.count, sizeof(Candidate),
-              compare_candidates);
-    ARRAY_EACH(Candidate, edge, &ordering->candidates) {
+    sort_keys(ordering->ranks, ordering->candidate_count, machine->arena);
+    for (uint32_t i = 0; i < ordering->candidate_count; i++) {
+        const Candidate *edge = &ordering->candidates[(uint32_t)ordering->ranks[i]];
         Link *from = &links[edge->from];
         Link *to = &links[edge->to];
         if (from->next || to->previous || from->other_end == edge->to ||
@@ -211,8 +202,13 @@ static void place_chain(BlockOrdering *ordering, BlockRef member)
 /* Chains keep the order of their earliest blocks, so that most branches stay short. */
 static void order_by_frequency(MachineFunction *machine)
 {
+    size_t room = 2 * (size_t)machine->order.count;
     BlockOrdering ordering = {.machine = machine,
+                              .candidates =
+                                  arena_allocate(machine->arena, room * sizeof(Candidate)),
+                              .ranks = arena_allocate(machine->arena, room * sizeof(uint64_t)),
                               .links = ARENA_NEW(machine->arena, Link, machine->blocks.count)};
+    ARRAY_RESERVE(machine->arena, &ordering.order, machine->order.count);
     form_chains(&ordering);
     place_chain(&ordering, machine->order.items[0]);
     ARRAY_EACH(BlockRef, ref, &machine->order) {
@@ -272,7 +268,7 @@ static void repeat_block(MachineFunction *machine, InstructionArray *out, const 
 void lay_out_blocks(MachineFunction *machine, Expander *expander)
 {
     remove_empty_blocks(machine);
-    if (machine->optimise)
+    if (machine->optimise && machine->order.count > 1)
         order_by_frequency(machine);
 
     bool repeats_exits = machine->optimise && !machine->optimise_size;

@@ -83,7 +83,9 @@ static void pass_instruction(Pools *pools, MachineInstruction *instruction)
 {
     MachineFunction *machine = pools->machine;
     Reference references[OPERAND_LIMIT];
-    uint32_t count = find_references(machine, instruction, MACHINE_LITERAL, references);
+    uint32_t count = instruction->has_plain_operands
+                         ? 0
+                         : find_references(machine, instruction, MACHINE_LITERAL, references);
     int64_t size = worst_size(pools->ranges, instruction);
     int64_t deadline = pools->deadline;
     for (uint32_t i = 0; i < count; i++)
@@ -103,6 +105,26 @@ static void pass_instruction(Pools *pools, MachineInstruction *instruction)
     pools->position += size;
 }
 
+/* Moves the block to the new order; a pool that cannot wait splits it. */
+static void pass_block(Pools *pools, BlockRef ref)
+{
+    MachineFunction *machine = pools->machine;
+    ARRAY_PUSH(machine->arena, &pools->ranges->order, ref);
+    BlockSize *size = measure_block(pools->ranges, ref);
+    if (!size->literal_count &&
+        (!pools->waiting_size || has_room(pools, size->bytes, pools->deadline))) {
+        pools->position += size->bytes;
+        return;
+    }
+    size->is_known = false;
+    MachineBlock *block = machine_block(machine, ref);
+    InstructionArray all = block->instructions;
+    block->instructions = (InstructionArray){0};
+    ARRAY_RESERVE(machine->arena, &block->instructions, all.count);
+    ARRAY_EACH(MachineInstruction, instruction, &all)
+        pass_instruction(pools, instruction);
+}
+
 static bool has_gap_after(const MachineFunction *machine, const InstructionArray *instructions)
 {
     if (!instructions->count || machine_guard(machine, &ARRAY_LAST(instructions)))
@@ -113,7 +135,7 @@ static bool has_gap_after(const MachineFunction *machine, const InstructionArray
 }
 
 /* For each position in the order, the code and literals from there to the next gap. */
-static int64_t *measure_runs(const Ranges *ranges)
+static int64_t *measure_runs(Ranges *ranges)
 {
     const MachineFunction *machine = ranges->machine;
     int64_t *runs = ARENA_NEW(machine->arena, int64_t, machine->order.count + 1);
@@ -121,11 +143,8 @@ static int64_t *measure_runs(const Ranges *ranges)
         const InstructionArray *instructions =
             &machine_block(machine, machine->order.items[i])->instructions;
         runs[i] = has_gap_after(machine, instructions) ? 0 : runs[i + 1];
-        ARRAY_EACH(MachineInstruction, instruction, instructions) {
-            runs[i] += worst_size(ranges, instruction);
-            EACH_OPERAND(operand, instruction)
-                runs[i] += operand->kind == MACHINE_LITERAL ? sizeof(uint64_t) : 0;
-        }
+        const BlockSize *size = measure_block(ranges, machine->order.items[i]);
+        runs[i] += size->bytes + size->literal_count * (int64_t)sizeof(uint64_t);
     }
     return runs;
 }
@@ -141,13 +160,8 @@ void place_literals(Ranges *ranges)
     memset(&machine->literals, 0, sizeof machine->literals);
 
     for (uint32_t i = 0; i < machine->order.count; i++) {
-        MachineBlock *block = machine_block(machine, machine->order.items[i]);
-        InstructionArray all = block->instructions;
-        block->instructions = (InstructionArray){0};
-        ARRAY_RESERVE(machine->arena, &block->instructions, all.count);
-        ARRAY_PUSH(machine->arena, &ranges->order, machine->order.items[i]);
-        ARRAY_EACH(MachineInstruction, instruction, &all)
-            pass_instruction(&pools, instruction);
+        InstructionArray all = machine_block(machine, machine->order.items[i])->instructions;
+        pass_block(&pools, machine->order.items[i]);
         if (pools.waiting_size && has_gap_after(machine, &all) &&
             !has_room(&pools, runs[i + 1], pools.deadline))
             put_pool(&pools);

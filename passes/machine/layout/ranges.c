@@ -6,6 +6,8 @@
 #include "runtime/machine/assembly.h"
 #include "runtime/support/bits.h"
 
+#include <stdlib.h>
+
 static const int64_t ANY_DISTANCE = INT64_MAX / 4;
 
 /* Forms nest only as deeply as the rules built them. */
@@ -36,7 +38,7 @@ uint32_t find_references(const MachineFunction *machine, const MachineInstructio
                             references, 0);
 }
 
-int64_t worst_size(const Ranges *ranges, const MachineInstruction *instruction)
+int64_t worst_size_of_any(const Ranges *ranges, const MachineInstruction *instruction)
 {
     const MachineFunction *machine = ranges->machine;
     if (instruction->opcode == MACHINE_INLINE_ASM)
@@ -81,13 +83,37 @@ void adopt_new_order(Ranges *ranges)
     ranges->order = (IndexArray){0};
 }
 
-static int64_t block_size(const Ranges *ranges, const MachineBlock *block)
+static void measure_references(const MachineFunction *machine,
+                               const MachineInstruction *instruction, BlockSize *size)
 {
-    int64_t size = 0;
-    ARRAY_EACH(MachineInstruction, instruction, &block->instructions)
-        size += worst_size(ranges, instruction);
-    bool is_pool = size && block->instructions.items->opcode == MACHINE_POOL_ENTRY;
-    return size + (is_pool ? POOL_PADDING : 0);
+    Reference references[OPERAND_LIMIT];
+    Opcode effect = machine_effect(machine, instruction);
+    if ((effect == OP_BRANCH || effect == OP_JUMP) &&
+        find_references(machine, instruction, MACHINE_BLOCK, references))
+        size->least_reach =
+            MINIMUM(size->least_reach, MINIMUM(-references->back, references->ahead));
+    EACH_OPERAND(operand, instruction)
+        size->literal_count += operand->kind == MACHINE_LITERAL;
+}
+
+BlockSize *measure_block(Ranges *ranges, BlockRef ref)
+{
+    const MachineFunction *machine = ranges->machine;
+    while (ranges->sizes.count <= ref)
+        ARRAY_PUSH(machine->arena, &ranges->sizes, (BlockSize){0});
+    if (ranges->sizes.items[ref].is_known)
+        return &ranges->sizes.items[ref];
+    const InstructionArray *instructions = &machine_block(machine, ref)->instructions;
+    BlockSize size = {.least_reach = ANY_DISTANCE, .is_known = true};
+    ARRAY_EACH(MachineInstruction, instruction, instructions) {
+        size.bytes += worst_size(ranges, instruction);
+        if (!instruction->has_plain_operands)
+            measure_references(machine, instruction, &size);
+    }
+    if (size.bytes && instructions->items->opcode == MACHINE_POOL_ENTRY)
+        size.bytes += POOL_PADDING;
+    ranges->sizes.items[ref] = size;
+    return &ranges->sizes.items[ref];
 }
 
 static bool reaches(const Reference *reference, int64_t distance)
@@ -159,32 +185,18 @@ static void settle_block(Ranges *ranges, BlockRef ref, const int64_t *starts)
     }
 }
 
-/* The shortest reach of any label in the block, in either direction. */
-static int64_t least_reach(const MachineFunction *machine, const MachineBlock *block)
-{
-    int64_t least = ANY_DISTANCE;
-    ARRAY_EACH(MachineInstruction, instruction, &block->instructions) {
-        Reference references[OPERAND_LIMIT];
-        Opcode effect = machine_effect(machine, instruction);
-        if ((effect == OP_BRANCH || effect == OP_JUMP) &&
-            find_references(machine, instruction, MACHINE_BLOCK, references))
-            least = MINIMUM(least, MINIMUM(-references->back, references->ahead));
-    }
-    return least;
-}
-
 typedef struct Extent {
     int64_t *starts; /* by block */
     int64_t size;
 } Extent;
 
-static Extent measure(const Ranges *ranges)
+static Extent measure(Ranges *ranges)
 {
     const MachineFunction *machine = ranges->machine;
     Extent extent = {.starts = ARENA_NEW(machine->arena, int64_t, machine->blocks.count)};
     ARRAY_EACH(BlockRef, ref, &machine->order) {
         extent.starts[*ref] = extent.size;
-        extent.size += block_size(ranges, machine_block(machine, *ref));
+        extent.size += measure_block(ranges, *ref)->bytes;
     }
     return extent;
 }
@@ -213,6 +225,7 @@ static void use_far_jumps(Ranges *ranges, uint32_t usual)
     if (farthest == usual)
         return;
     ranges->far_jump = (uint16_t)farthest;
+    ranges->sizes.count = 0;
     ranges->jump_size = tables->instructions.items[farthest].size;
     ARRAY_EACH(BlockRef, ref, &machine->order) {
         ARRAY_EACH(MachineInstruction, instruction, &machine_block(machine, *ref)->instructions) {
@@ -222,11 +235,29 @@ static void use_far_jumps(Ranges *ranges, uint32_t usual)
     }
 }
 
+/* Whether every label of the block is within its least reach, from anywhere in it. */
+static bool labels_are_near(Ranges *ranges, BlockRef ref, Extent extent)
+{
+    const BlockSize *size = measure_block(ranges, ref);
+    ARRAY_EACH(MachineInstruction, instruction,
+               &machine_block(ranges->machine, ref)->instructions) {
+        const MachineOperand *label =
+            instruction->has_plain_operands ? NULL : branch_target(instruction);
+        if (label &&
+            (!opcode_has(machine_effect(ranges->machine, instruction), PROPERTY_TERMINATOR) ||
+             llabs(extent.starts[label->block] - extent.starts[ref]) + size->bytes >
+                 size->least_reach))
+            return false;
+    }
+    return true;
+}
+
 static void lengthen_branches(Ranges *ranges, Extent extent)
 {
     MachineFunction *machine = ranges->machine;
     ARRAY_EACH(BlockRef, ref, &machine->order) {
-        if (least_reach(machine, machine_block(machine, *ref)) < extent.size)
+        if (measure_block(ranges, *ref)->least_reach < extent.size &&
+            !labels_are_near(ranges, *ref, extent))
             settle_block(ranges, *ref, extent.starts);
         else
             ARRAY_PUSH(machine->arena, &ranges->order, *ref);
@@ -239,6 +270,9 @@ void settle_ranges(MachineFunction *machine, Expander *expander)
     if (machine->order.count == 1 && !machine->literals.count)
         return;
     Ranges ranges = {.machine = machine, .expander = expander};
+    ranges.sizes.count = ranges.sizes.capacity = machine->blocks.count;
+    ranges.sizes.items = ARENA_NEW(machine->arena, BlockSize, machine->blocks.count);
+    ARRAY_RESERVE(machine->arena, &ranges.order, machine->order.count);
     InstructionArray jump = {0};
     expand_jump(expander, &jump, machine->order.items[0]);
     int64_t jump_size = 0;
