@@ -139,7 +139,7 @@ static bool try_to_fold(const Increment *increment, const InstructionArray *inst
 static bool is_increment(const MachineFunction *machine, const MachineInstruction *instruction,
                          Increment *increment)
 {
-    if (instruction->opcode != MACHINE_TARGET || !instruction->adds_constant)
+    if (!instruction->adds_constant || instruction->opcode != MACHINE_TARGET)
         return false;
     increment->reg = instruction->operands->reg;
     EACH_OPERAND(operand, instruction) {

@@ -48,6 +48,7 @@ struct Subtarget {
     struct ShuffleMemory *shuffles;
     struct Recipes *recipes;
     struct Spellings *spellings;
+    Map packet_states; /* the scheduler's, by a state and a unit */
 };
 
 /* Whether the target accepts the triple's architecture. */

@@ -16,7 +16,9 @@ void aim_loop_starts(MachineFunction *machine)
         ARRAY_EACH(BlockRef, block, &machine->order) {
             ARRAY_EACH(MachineInstruction, instruction,
                        &machine_block(machine, *block)->instructions) {
-                Opcode effect = machine_effect(machine, instruction);
+                Opcode effect = instruction->has_plain_operands
+                                    ? OP_NONE
+                                    : machine_effect(machine, instruction);
                 if (round == 0 && effect == OP_BRANCH && instruction->loop)
                     map_set(machine->arena, &targets, instruction->loop,
                             label_of(instruction)->block);

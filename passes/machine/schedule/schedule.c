@@ -8,6 +8,9 @@
 
 enum { PACKET_MOST = 8 };
 
+/* A state stands for a packet's units, so that whether they fit is worked out only once. */
+enum { STATE_EMPTY, STATE_OVERFULL, FIRST_STATE };
+
 typedef struct Region {
     MachineFunction *machine;
     Dependences dependences;
@@ -27,36 +30,35 @@ typedef struct Packet {
     uint16_t units[PACKET_MOST];
     uint32_t count;
     uint32_t size;
-    uint32_t taken; /* resources, in one way to issue them all */
+    uint32_t state;
 } Packet;
 
-/* Adds to `taken` a way to issue each of the units, if there is one. */
 static bool resources_fit(const TargetTables *tables, const uint16_t *units, uint32_t count,
-                          uint32_t *taken)
+                          uint32_t taken)
 {
+    if (!count)
+        return true;
     Range ways = tables->issue_units.items[units[count - 1]].ways;
     for (uint32_t i = 0; i < ways.count; i++) {
         uint32_t way = list_item(tables, ways, i);
-        uint32_t more = *taken | way;
-        if (!(way & *taken) && (count == 1 || resources_fit(tables, units, count - 1, &more))) {
-            *taken = more;
+        if (!(way & taken) && resources_fit(tables, units, count - 1, taken | way))
             return true;
-        }
     }
     return false;
 }
 
-/* For the unit just past the packet's own. The others are moved only if it does not fit beside
- * them. */
-static bool find_resources(const TargetTables *tables, Packet *packet)
+/* The packet's state once it has the unit that is just past its own. */
+static uint32_t next_state(Subtarget *subtarget, const Packet *packet)
 {
-    uint32_t taken = 0;
-    if (resources_fit(tables, &packet->units[packet->count], 1, &packet->taken))
-        return true;
-    if (!resources_fit(tables, packet->units, packet->count + 1, &taken))
-        return false;
-    packet->taken = taken;
-    return true;
+    uint64_t key = (uint64_t)packet->state << 32 | packet->units[packet->count];
+    uint32_t state = map_get(&subtarget->packet_states, key);
+    if (state)
+        return state;
+    bool fits =
+        !packet->count || resources_fit(subtarget->tables, packet->units, packet->count + 1, 0);
+    state = fits ? FIRST_STATE + subtarget->packet_states.count : STATE_OVERFULL;
+    map_add(subtarget->arena, &subtarget->packet_states, key, state);
+    return state;
 }
 
 static void try_to_add(const Region *region, Packet *packet, uint32_t index, int64_t room)
@@ -67,8 +69,10 @@ static void try_to_add(const Region *region, Packet *packet, uint32_t index, int
         return;
     packet->units[packet->count] =
         is_fed && task->info->forwarded_unit ? task->info->forwarded_unit : task->info->unit;
-    if (!find_resources(region->machine->tables, packet) && packet->count)
+    uint32_t state = next_state(region->machine->subtarget, packet);
+    if (state == STATE_OVERFULL)
         return;
+    packet->state = state;
     packet->count++;
     packet->size += task->size;
     packet->members |= (Members)1 << index;
