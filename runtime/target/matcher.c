@@ -1,8 +1,10 @@
-/* Walks the decision trees to the rules that may match a node, then binds and weighs each. */
+/* Binds and weighs each rule that the decision trees offer for a node, and keeps the cheapest. */
 #include "runtime/target/matcher.h"
 
 #include "runtime/ir/module.h"
 #include "runtime/support/bits.h"
+#include "runtime/target/binding.h"
+#include "runtime/target/candidates.h"
 #include "runtime/target/expression.h"
 
 #define NEVER (UINT64_MAX / 256)
@@ -10,7 +12,6 @@
 enum {
     NESTING_MOST = 24,
     HEIGHT_MOST = 12,
-    PENDING_MOST = 4 * PATTERN_SIZE_LIMIT,
     /* A goal is a nonterminal, or 0 for a register, with these. */
     GOAL_NONTERMINAL = UINT16_MAX,
     GOAL_FOLDED = 1 << 16,  /* for a user of the node, which has others to share with */
@@ -18,26 +19,28 @@ enum {
     GOAL_NO_LOAD = 1 << 18, /* no load can move down to that user */
 };
 
-/* The best rule so far for one goal. */
-typedef struct Search {
-    ValueRef value;
-    uint32_t goal;
-    uint32_t loop_depth;
-    Label best;
-    Weight own_weight; /* of the best rule, without its operands */
-    Bound bound[OPERAND_LIMIT];
-} Search;
-
 /* One rule being tried. */
 typedef struct Trial {
     const RuleInfo *rule;
     const PatternStep *steps;
-    ValueRef values[PATTERN_SIZE_LIMIT]; /* by step */
-    Bound bound[OPERAND_LIMIT];
-    uint64_t variables[OPERAND_LIMIT];
     uint8_t height;
     bool loads;
+    ValueRef values[PATTERN_SIZE_LIMIT]; /* by step */
+    LabelRef labels[PATTERN_SIZE_LIMIT]; /* by step, for those that bind a variable */
 } Trial;
+
+/* The search for the best rule for one goal. */
+typedef struct Search {
+    ValueRef values[1 + OUTLINED_OPERANDS]; /* the node, and its first operands */
+    uint32_t row;                           /* of the best rule */
+    const Node *node;
+    uint32_t goal;
+    uint32_t loop_depth;
+    Weight least;
+    Trial *best; /* NULL, or one of `trials` */
+    Trial *next; /* the other */
+    Trial trials[2];
+} Search;
 
 static LabelRef find_nonterminal(Matcher *matcher, ValueRef value, uint32_t goal);
 
@@ -52,6 +55,8 @@ static void cover_new_nodes(Matcher *matcher)
 
 Matcher matcher_create(Subtarget *subtarget, Function *function, bool optimise_size, Arena *arena)
 {
+    if (!subtarget->candidates)
+        subtarget->candidates = ARENA_NEW(subtarget->arena, Candidates, 1);
     Matcher matcher = {.subtarget = subtarget,
                        .tables = subtarget->tables,
                        .function = function,
@@ -64,98 +69,23 @@ Matcher matcher_create(Subtarget *subtarget, Function *function, bool optimise_s
     return matcher;
 }
 
-bool node_is_invariant(const Function *function, const Node *node)
-{
-    if (node->op == OP_ADD)
-        return operand_node(function, node, 0)->op == OP_SLOT &&
-               operand_node(function, node, 1)->op == OP_CONSTANT;
-    return node->op == OP_CONSTANT || node->op == OP_SYMBOL || node->op == OP_SLOT ||
-           (node->op == OP_SPLAT && !node->block);
-}
-
 ValueRef action_constant(Function *function, const ActionInfo *action, uint64_t bits)
 {
     ValueRef lane = constant_bits(function, type_lane(action->type), bits);
     return type_is_vector(action->type) ? constant_splat(function, action->type, lane) : lane;
 }
 
-static bool is_disjoint_or(const Node *node)
+static uint64_t variable_for(const Function *function, ValueRef value)
 {
-    return node->op == OP_OR && node->flags & FLAG_DISJOINT;
-}
-
-/* The type by which patterns know a node. */
-static TypeRef pattern_type(const Function *function, const Node *node)
-{
-    if (opcode_info[node->op].shape == SHAPE_TRANSFER)
-        return TYPE_VOID;
-    return type_is_aggregate(node->type) ? type_member(&function->module->types, node->type, 0)
-                                         : node->type;
-}
-
-static bool has_operation(const Function *function, const Node *node, const PatternStep *step)
-{
-    if (opcode_has_row(step->op))
-        return opcode_has_row(node->op) && node->index == step->value &&
-               (node->op == OP_PERMUTE) == (step->op == OP_PERMUTE);
-    if (node->op != step->op && (step->op != OP_ADD || !is_disjoint_or(node)))
-        return false;
-    return (node->type == step->type || pattern_type(function, node) == step->type) &&
-           (!step->detail_type || node->detail_type == step->detail_type);
-}
-
-static bool matches_leaf(const Node *node, const PatternStep *step)
-{
-    if (node->type != step->type)
-        return false;
-    switch (step->kind) {
-    case PATTERN_CONSTANT:
-        return step->op == OP_UNDEF ? node->op == OP_UNDEF || node->op == OP_POISON
-                                    : node->op == OP_CONSTANT && node->bits == step->value;
-    case PATTERN_IMMEDIATE:
-        return node->op == OP_CONSTANT;
-    case PATTERN_SYMBOL:
-        return node->op == OP_SYMBOL;
-    default:
-        return true;
-    }
-}
-
-static bool bind(const Matcher *matcher, Trial *trial, ValueRef root)
-{
-    const Function *function = matcher->function;
-    ValueRef pending[PATTERN_SIZE_LIMIT + STEP_OPERAND_LIMIT];
-    uint32_t count = 0;
-    pending[count++] = root;
-    for (uint32_t i = 0; count; i++) {
-        const PatternStep *step = &trial->steps[i];
-        ValueRef value = trial->values[i] = pending[--count];
-        const Node *node = node_at(function, value);
-        if (step->kind == PATTERN_OPERATION) {
-            if (!has_operation(function, node, step))
-                return false;
-            for (uint32_t operand = step->arity; operand--;)
-                pending[count++] = node_operand(function, node, operand);
-        } else if (step->kind == PATTERN_REPEAT) {
-            if (trial->bound[step->variable].value != value)
-                return false;
-        } else if (!matches_leaf(node, step)) {
-            return false;
-        } else if (step->kind != PATTERN_CONSTANT) {
-            trial->bound[step->variable] = (Bound){value, BOUND_AS_IT_IS};
-        }
-    }
-    return true;
+    const Node *node = node_at(function, value);
+    return node->op != OP_SYMBOL ? node->bits : symbol_variable(function->module, node->address);
 }
 
 void matcher_variables(const Matcher *matcher, const RuleInfo *rule, const Bound *bound,
                        uint64_t variables[OPERAND_LIMIT])
 {
-    Module *module = matcher->function->module;
-    for (uint32_t i = 0; i < rule->variable_count; i++) {
-        const Node *node = node_at(matcher->function, bound[i].value);
-        variables[i] = node->op != OP_SYMBOL ? node->bits : symbol_variable(module, node->address);
-    }
+    for (uint32_t i = 0; i < rule->variable_count; i++)
+        variables[i] = variable_for(matcher->function, bound[i].value);
 }
 
 static Weight weight_of_rule(const Matcher *matcher, const RuleInfo *rule)
@@ -171,7 +101,8 @@ static bool is_computed_anyway(const Matcher *matcher, ValueRef value, uint32_t 
 }
 
 /* What one user pays. An invariant is made outside a loop, but then takes up a register. */
-static Weight share(const Matcher *matcher, ValueRef value, uint32_t loop_depth, Weight whole)
+static inline Weight share(const Matcher *matcher, ValueRef value, uint32_t loop_depth,
+                           Weight whole)
 {
     const Node *node = node_at(matcher->function, value);
     if (whole >= NEVER || !whole)
@@ -183,7 +114,7 @@ static Weight share(const Matcher *matcher, ValueRef value, uint32_t loop_depth,
     return node->use_count > 1 ? whole / node->use_count : whole;
 }
 
-static Weight weigh_in_register(Matcher *matcher, ValueRef value, uint32_t loop_depth)
+static inline Weight weigh_in_register(Matcher *matcher, ValueRef value, uint32_t loop_depth)
 {
     const NodeFacts *facts = &matcher->facts.items[value];
     LabelRef label = facts->is_labelled ? facts->in_register : matcher_label(matcher, value);
@@ -216,8 +147,8 @@ static uint32_t goal_for_user(const Matcher *matcher, ValueRef value, uint32_t l
     return is_own ? 0 : GOAL_FOLDED;
 }
 
-static Weight weigh_nonterminal(Matcher *matcher, const Search *search, Trial *trial,
-                                uint32_t index)
+static inline Weight weigh_nonterminal(Matcher *matcher, const Search *search, Trial *trial,
+                                       uint32_t index)
 {
     const PatternStep *step = &trial->steps[index];
     ValueRef value = trial->values[index];
@@ -226,9 +157,10 @@ static Weight weigh_nonterminal(Matcher *matcher, const Search *search, Trial *t
         goal = step->nonterminal | goal_for_user(matcher, value, search->loop_depth);
     LabelRef found = find_nonterminal(matcher, value, goal);
     if (matcher->labels.items[found].loads &&
-        (search->goal & GOAL_NO_LOAD || (index && !can_fold_load(matcher, value, search->value))))
+        (search->goal & GOAL_NO_LOAD ||
+         (index && !can_fold_load(matcher, value, search->values[0]))))
         found = find_nonterminal(matcher, value, goal | GOAL_NO_LOAD);
-    trial->bound[step->variable].label = found;
+    trial->labels[index] = found;
     const Label *label = &matcher->labels.items[found];
     /* A nonterminal leaves room for the rule that is to take it. */
     if (label->height + (search->goal ? 1 : 0) >= HEIGHT_MOST)
@@ -238,12 +170,12 @@ static Weight weigh_nonterminal(Matcher *matcher, const Search *search, Trial *t
     return label->weight;
 }
 
-static Weight weigh_folded(const Matcher *matcher, const Search *search, Trial *trial,
-                           ValueRef value, Weight operands)
+static inline Weight weigh_folded(const Matcher *matcher, const Search *search, Trial *trial,
+                                  ValueRef value, Weight operands)
 {
     const Node *node = node_at(matcher->function, value);
     if (!opcode_has(node->op, PROPERTY_PURE)) {
-        if (search->goal & GOAL_NO_LOAD || !can_fold_load(matcher, value, search->value))
+        if (search->goal & GOAL_NO_LOAD || !can_fold_load(matcher, value, search->values[0]))
             return NEVER;
         trial->loads = true;
     }
@@ -251,6 +183,22 @@ static Weight weigh_folded(const Matcher *matcher, const Search *search, Trial *
     bool is_repeated = is_computed_anyway(matcher, value, search->loop_depth) &&
                        !node_is_invariant(matcher->function, node);
     return share(matcher, value, search->loop_depth, operands) + is_repeated;
+}
+
+static inline Weight weigh_leaf(Matcher *matcher, const Search *search, Trial *trial,
+                                uint32_t index)
+{
+    const PatternStep *step = &trial->steps[index];
+    ValueRef value = trial->values[index];
+    if (step->kind == PATTERN_NONTERMINAL)
+        return weigh_nonterminal(matcher, search, trial, index);
+    if (step->kind != PATTERN_REGISTER ||
+        (step->takes_slot && node_at(matcher->function, value)->op == OP_SLOT)) {
+        trial->labels[index] = BOUND_AS_IT_IS;
+        return 0;
+    }
+    trial->labels[index] = BOUND_IN_REGISTER;
+    return weigh_in_register(matcher, value, search->loop_depth);
 }
 
 /* Steps are in preorder, so going backwards meets each operation after its operands. */
@@ -261,19 +209,14 @@ static Weight weigh_operands(Matcher *matcher, const Search *search, Trial *tria
     Weight weight = 0;
     for (uint32_t i = trial->rule->pattern.count; i--;) {
         const PatternStep *step = &trial->steps[i];
-        ValueRef value = trial->values[i];
-        weight = 0;
         if (step->kind == PATTERN_OPERATION) {
+            weight = 0;
             for (uint32_t operand = step->arity; operand-- && count;)
                 weight += stack[--count];
             if (i || search->goal & GOAL_FOLDED)
-                weight = weigh_folded(matcher, search, trial, value, weight);
-        } else if (step->kind == PATTERN_NONTERMINAL) {
-            weight = weigh_nonterminal(matcher, search, trial, i);
-        } else if (step->kind == PATTERN_REGISTER &&
-                   !(step->takes_slot && node_at(matcher->function, value)->op == OP_SLOT)) {
-            trial->bound[step->variable].label = BOUND_IN_REGISTER;
-            weight = weigh_in_register(matcher, value, search->loop_depth);
+                weight = weigh_folded(matcher, search, trial, trial->values[i], weight);
+        } else {
+            weight = weigh_leaf(matcher, search, trial, i);
         }
         if (weight >= NEVER)
             return NEVER;
@@ -282,16 +225,31 @@ static Weight weigh_operands(Matcher *matcher, const Search *search, Trial *tria
     return weight;
 }
 
-static Weight weigh_constants(Matcher *matcher, const Search *search, const Trial *trial)
+/* Most patterns are a leaf, or one operation on leaves. This gives up once they weigh `enough`. */
+static inline Weight weigh_leaves(Matcher *matcher, const Search *search, Trial *trial,
+                                  Weight enough)
+{
+    uint32_t first = trial->steps->kind == PATTERN_OPERATION;
+    bool is_folded = first && search->goal & GOAL_FOLDED;
+    Weight weight = 0;
+    for (uint32_t i = trial->rule->pattern.count; i-- > first;) {
+        weight += weigh_leaf(matcher, search, trial, i);
+        if (weight >= (is_folded ? NEVER : enough))
+            return NEVER;
+    }
+    return is_folded ? weigh_folded(matcher, search, trial, search->values[0], weight) : weight;
+}
+
+static Weight weigh_constants(Matcher *matcher, const Search *search, const RuleInfo *rule,
+                              const uint64_t *variables)
 {
     const TargetTables *tables = matcher->tables;
     Weight weight = 0;
-    EACH_RECORD(ActionInfo, action, tables->actions, trial->rule->actions) {
+    EACH_RECORD(ActionInfo, action, tables->actions, rule->actions) {
         if (action->kind != ACTION_CONSTANT)
             continue;
-        ValueRef constant =
-            action_constant(matcher->function, action,
-                            expression_evaluate(tables, action->subject, trial->variables));
+        ValueRef constant = action_constant(
+            matcher->function, action, expression_evaluate(tables, action->subject, variables));
         cover_new_nodes(matcher);
         weight += matcher->nesting < NESTING_MOST
                       ? weigh_in_register(matcher, constant, search->loop_depth)
@@ -300,50 +258,63 @@ static Weight weigh_constants(Matcher *matcher, const Search *search, const Tria
     return weight;
 }
 
-static bool accesses_are_aligned(const Function *function, const Trial *trial)
+/* Fills in the variables that expressions can read. */
+static inline bool meets_condition(const Matcher *matcher, const Trial *trial,
+                                   uint64_t variables[OPERAND_LIMIT])
 {
+    uint32_t count = 0;
+    uint64_t last = 0;
     for (uint32_t i = 0; i < trial->rule->pattern.count; i++) {
-        const Node *node = node_at(function, trial->values[i]);
-        if (trial->steps[i].kind == PATTERN_OPERATION && !opcode_has(node->op, PROPERTY_PURE) &&
-            INT64_C(1) << node->memory.alignment_log2 <
-                layout_store_size(&function->module->layout, node->memory.type).fixed)
-            return false;
+        const PatternStep *step = &trial->steps[i];
+        if (step->kind == PATTERN_IMMEDIATE || step->kind == PATTERN_SYMBOL) {
+            last = variables[step->variable] = variable_for(matcher->function, trial->values[i]);
+            count++;
+        }
     }
-    return true;
+    uint32_t condition = trial->rule->condition;
+    if (!condition)
+        return true;
+    return count == 1 ? condition_holds_of(matcher->subtarget, condition, last, variables)
+                      : expression_evaluate(matcher->tables, condition, variables);
 }
 
-static void try_rule(Matcher *matcher, Search *search, uint32_t row)
+static inline bool passes_checks(const Matcher *matcher, const Trial *trial,
+                                 uint64_t variables[OPERAND_LIMIT])
 {
-    const TargetTables *tables = matcher->tables;
-    const RuleInfo *rule = &tables->rules.items[row];
-    Weight weight = weight_of_rule(matcher, rule);
-    if (weight >= search->best.weight || !subtarget_enables(matcher->subtarget, rule->predicate))
+    return (!trial->rule->is_aligned ||
+            accesses_are_aligned(matcher->function, trial->steps, trial->rule->pattern.count,
+                                 trial->values)) &&
+           meets_condition(matcher, trial, variables);
+}
+
+static inline void try_rule(Matcher *matcher, Search *search, const Candidate *candidate)
+{
+    Weight weight = candidate->weights[matcher->optimise_size];
+    if (weight >= search->least)
         return;
-    Trial trial;
-    trial.rule = rule;
-    trial.steps = &tables->pattern_steps.items[rule->pattern.first];
-    trial.height = 0;
-    trial.loads = false;
-    for (uint32_t i = 0; i < rule->variable_count; i++)
-        trial.bound[i] = (Bound){0};
-    if (!bind(matcher, &trial, search->value))
+    const RuleInfo *rule = candidate->rule;
+    Trial *trial = search->next;
+    trial->rule = rule;
+    trial->steps = candidate->steps;
+    if (candidate->fits)
+        memcpy(trial->values, search->values, sizeof search->values);
+    else if (!bind_pattern(matcher->function, trial->steps, search->values[0], trial->values))
         return;
-    if (rule->is_aligned && !accesses_are_aligned(matcher->function, &trial))
+    uint64_t variables[OPERAND_LIMIT];
+    if (candidate->needs_check && !passes_checks(matcher, trial, variables))
         return;
-    if (rule->condition || rule->makes_constants)
-        matcher_variables(matcher, rule, trial.bound, trial.variables);
-    if (rule->condition && !expression_evaluate(tables, rule->condition, trial.variables))
+    trial->height = 0;
+    trial->loads = false;
+    weight += candidate->is_flat ? weigh_leaves(matcher, search, trial, search->least - weight)
+                                 : weigh_operands(matcher, search, trial);
+    if (weight < search->least && rule->makes_constants)
+        weight += weigh_constants(matcher, search, rule, variables);
+    if (weight >= search->least)
         return;
-    weight += weigh_operands(matcher, search, &trial);
-    if (rule->makes_constants && weight < search->best.weight)
-        weight += weigh_constants(matcher, search, &trial);
-    if (weight >= search->best.weight)
-        return;
-    search->best =
-        (Label){.weight = weight, .rule = row, .height = trial.height, .loads = trial.loads};
-    search->own_weight = weight_of_rule(matcher, rule);
-    for (uint32_t i = 0; i < rule->variable_count; i++)
-        search->bound[i] = trial.bound[i];
+    search->least = weight;
+    search->row = candidate->row;
+    search->best = trial;
+    search->next = trial == search->trials ? trial + 1 : search->trials;
 }
 
 /* NULL if there is no such operand: a tree does not tell one inner intrinsic from another. */
@@ -358,74 +329,121 @@ static const Node *follow_path(const Function *function, const Node *node, uint6
     return node;
 }
 
-static void walk_tree(Matcher *matcher, Search *search, Opcode op, TypeRef type)
+static void try_candidates(Matcher *matcher, Search *search, const Candidate *candidate,
+                           const Candidate *end);
+
+static void follow_edges(Matcher *matcher, Search *search, const DecisionInfo *decision)
 {
     const TargetTables *tables = matcher->tables;
-    const Node *root = node_at(matcher->function, search->value);
-    uint32_t pending[PENDING_MOST];
-    uint32_t count = 0;
-    pending[count] =
-        map_get(&matcher->subtarget->roots, root_key(search->goal & GOAL_NONTERMINAL, op, type));
-    count += pending[count] != 0;
-    while (count) {
-        const DecisionInfo *decision = &tables->decisions.items[pending[--count]];
-        for (uint32_t i = 0; i < decision->rules.count; i++)
-            try_rule(matcher, search, list_item(tables, decision->rules, i));
-        if (decision->otherwise)
-            pending[count++] = decision->otherwise;
-        const Node *node =
-            decision->edges.count ? follow_path(matcher->function, root, decision->path) : NULL;
-        if (!node)
+    const Node *node = follow_path(matcher->function, search->node, decision->path);
+    if (!node)
+        return;
+    TestedOp op = tested_op(node);
+    for (uint32_t edge = decision->edges.first + decision->edges.count;
+         edge-- > decision->edges.first;) {
+        if (!edge_takes(&tables->edges.items[edge], op))
             continue;
-        Opcode alias = is_disjoint_or(node) ? OP_ADD : node->op == OP_POISON ? OP_UNDEF : node->op;
-        EACH_RECORD(DecisionEdge, edge, tables->edges, decision->edges) {
-            if (edge->op == node->op || edge->op == alias)
-                pending[count++] = edge->decision;
+        const DecisionInfo *next;
+        for (uint32_t row = tables->edges.items[edge].decision; row; row = next->otherwise) {
+            next = &tables->decisions.items[row];
+            for (uint32_t i = 0; i < next->rules.count; i++) {
+                uint32_t rule = list_item(tables, next->rules, i);
+                if (!subtarget_enables(matcher->subtarget, tables->rules.items[rule].predicate))
+                    continue;
+                Candidate candidate = candidate_for_rule(tables, rule);
+                try_candidates(matcher, search, &candidate, &candidate + 1);
+            }
+            if (next->edges.count)
+                follow_edges(matcher, search, next);
         }
     }
 }
 
-/* Fills in a label, which meanwhile stands for "never" and so cuts any cycle of rules. */
-static void search_rules(Matcher *matcher, ValueRef value, LabelRef label)
+static void try_candidates(Matcher *matcher, Search *search, const Candidate *candidate,
+                           const Candidate *end)
 {
-    const Node *node = node_at(matcher->function, value);
-    uint32_t goal = matcher->labels.items[label].goal;
-    Search search;
-    search.value = value;
-    search.goal = goal;
-    search.loop_depth = matcher->facts.items[value].loop_depth + (goal & GOAL_IN_LOOP ? 1U : 0U);
-    search.best = (Label){.weight = NEVER};
-    search.own_weight = 0;
-    bool is_store = opcode_is_store(node->op);
-    TypeRef type = is_store ? operand_node(matcher->function, node, 0)->type
-                            : pattern_type(matcher->function, node);
-    if (matcher->nesting++ < NESTING_MOST || !goal) {
-        if (opcode_has_row(node->op))
-            walk_tree(matcher, &search, node->op == OP_PERMUTE ? OP_PERMUTE : OP_INTRINSIC,
-                      node->index);
+    for (; candidate < end; candidate++) {
+        if (candidate->steps)
+            try_rule(matcher, search, candidate);
         else
-            walk_tree(matcher, &search, node->op, type);
-        if (is_disjoint_or(node))
-            walk_tree(matcher, &search, OP_ADD, type);
+            follow_edges(matcher, search, candidate->decision);
     }
+}
+
+static inline const CandidateList *find_candidates(const Matcher *matcher, Search *search)
+{
+    const Function *function = matcher->function;
+    const Node *node = search->node;
+    Outline outline = {.nonterminal = (uint16_t)(search->goal & GOAL_NONTERMINAL),
+                       .op = tested_op(node),
+                       .type = node->type};
+    if (opcode_has(node->op, PROPERTY_DETAILED) || opcode_has_row(node->op))
+        outline.detail = node->index;
+    if (type_is_aggregate(node->type)) {
+        outline.op |= TESTED_HAS_SEVERAL;
+        outline.type = pattern_type(function, node);
+    }
+#pragma GCC unroll 2
+    for (uint32_t i = 0; i < OUTLINED_OPERANDS; i++) {
+        search->values[1 + i] =
+            i < node->operand_count ? node_operand(function, node, i) : NO_VALUE;
+        const Node *operand = node_at(function, search->values[1 + i]);
+        outline.operand_ops[i] = tested_op(operand);
+        outline.operand_types[i] = operand->type;
+    }
+    return candidates_for(matcher->subtarget, &outline);
+}
+
+static inline void start_search(const Matcher *matcher, Search *search, ValueRef value,
+                                uint32_t goal)
+{
+    search->values[0] = value;
+    search->node = node_at(matcher->function, value);
+    search->goal = goal;
+    search->loop_depth = matcher->facts.items[value].loop_depth + (goal & GOAL_IN_LOOP ? 1U : 0U);
+    search->least = NEVER;
+    search->best = NULL;
+    search->next = search->trials;
+}
+
+static inline void bind_variables(const Trial *trial, Bound bound[OPERAND_LIMIT])
+{
+    enum { FEW = 4 };
+    memset(bound, 0, FEW * sizeof *bound);
+    if (trial->rule->variable_count > FEW)
+        memset(bound, 0, OPERAND_LIMIT * sizeof *bound);
+    for (uint32_t i = 0; i < trial->rule->pattern.count; i++) {
+        if (step_binds_variable(&trial->steps[i]))
+            bound[trial->steps[i].variable] = (Bound){trial->values[i], trial->labels[i]};
+    }
+}
+
+/* Fills in a label, which meanwhile stands for "never" and so cuts any cycle of rules. */
+static void search_rules(Matcher *matcher, ValueRef value, uint32_t goal, LabelRef ref)
+{
+    Search search;
+    start_search(matcher, &search, value, goal);
+    const CandidateList *list = find_candidates(matcher, &search);
+    if ((matcher->nesting++ < NESTING_MOST || !goal) && list->items < list->chains)
+        try_candidates(matcher, &search, list->items, list->chains);
     /* A form that takes the node for nothing leaves no reason to put it in a register first. */
-    bool is_settled = goal && search.best.rule && !search.own_weight &&
-                      !is_computed_anyway(matcher, value, search.loop_depth);
-    if (!is_settled && (goal || (type && type == node->type)))
-        walk_tree(matcher, &search, OP_NONE, node->type);
+    if (list->chains < list->end &&
+        (!goal || !search.best || weight_of_rule(matcher, search.best->rule) ||
+         is_computed_anyway(matcher, value, search.loop_depth)))
+        try_candidates(matcher, &search, list->chains, list->end);
     matcher->nesting--;
-    if (!search.best.rule)
+    if (!search.best)
         return;
 
-    search.best.goal = goal;
-    search.best.next = matcher->labels.items[label].next;
-    search.best.bound = matcher->bindings.count;
-    matcher->labels.items[label] = search.best;
-    uint32_t count = matcher->tables->rules.items[search.best.rule].variable_count;
-    ARRAY_RESERVE(matcher->arena, &matcher->bindings,
-                  (size_t)matcher->bindings.count + OPERAND_LIMIT);
-    for (uint32_t i = 0; i < count; i++)
-        matcher->bindings.items[matcher->bindings.count++] = search.bound[i];
+    Label *label = &matcher->labels.items[ref];
+    label->weight = search.least;
+    label->rule = search.row;
+    label->bound = matcher->bindings.count;
+    label->height = search.best->height;
+    label->loads = search.best->loads;
+    ARRAY_RESERVE(matcher->arena, &matcher->bindings, (size_t)label->bound + OPERAND_LIMIT);
+    bind_variables(search.best, matcher->bindings.items + label->bound);
+    matcher->bindings.count += search.best->rule->variable_count;
 }
 
 static LabelRef find_nonterminal(Matcher *matcher, ValueRef value, uint32_t goal)
@@ -438,7 +456,7 @@ static LabelRef find_nonterminal(Matcher *matcher, ValueRef value, uint32_t goal
     LabelRef label = matcher->facts.items[value].nonterminals = matcher->labels.count;
     ARRAY_PUSH(matcher->arena, &matcher->labels,
                (Label){.weight = NEVER, .goal = goal, .next = first});
-    search_rules(matcher, value, label);
+    search_rules(matcher, value, goal, label);
     return label;
 }
 
@@ -467,13 +485,13 @@ static bool needs_no_rule(const Function *function, const Node *node)
 static void forget_provisional_labels(Matcher *matcher, ValueRef value, LabelRef in_register)
 {
     Label *labels = matcher->labels.items;
-    LabelRef source = labels[in_register].rule &&
-                              matcher->tables->rules.items[labels[in_register].rule].variable_count
-                          ? matcher->bindings.items[labels[in_register].bound].label
-                          : NO_LABEL;
+    const Label *made = &labels[in_register];
     for (LabelRef label = matcher->facts.items[value].nonterminals; label > in_register;
          label = labels[label].next) {
-        if (label != source)
+        bool is_source = false;
+        for (uint32_t i = 0; i < matcher->tables->rules.items[made->rule].variable_count; i++)
+            is_source |= matcher->bindings.items[made->bound + i].label == label;
+        if (!is_source)
             labels[label].goal = UINT32_MAX;
     }
 }
@@ -491,7 +509,7 @@ LabelRef matcher_label(Matcher *matcher, ValueRef value)
 
     LabelRef label = matcher->labels.count;
     ARRAY_PUSH(matcher->arena, &matcher->labels, (Label){.weight = NEVER});
-    search_rules(matcher, value, label);
+    search_rules(matcher, value, 0, label);
     forget_provisional_labels(matcher, value, label);
     return matcher->facts.items[value].in_register =
                matcher->labels.items[label].rule ? label : NO_LABEL;
@@ -500,24 +518,24 @@ LabelRef matcher_label(Matcher *matcher, ValueRef value)
 bool matcher_weigh_rule(Matcher *matcher, ValueRef value, uint32_t goal, const RuleInfo *rule,
                         RuleMatch *match)
 {
-    const TargetTables *tables = matcher->tables;
-    Search search = {.value = value,
-                     .goal = goal,
-                     .loop_depth =
-                         matcher->facts.items[value].loop_depth + (goal & GOAL_IN_LOOP ? 1U : 0U)};
-    Trial trial = {.rule = rule, .steps = &tables->pattern_steps.items[rule->pattern.first]};
-    if (!bind(matcher, &trial, value))
+    const Function *function = matcher->function;
+    Search search;
+    start_search(matcher, &search, value, goal);
+    Trial trial = {.rule = rule,
+                   .steps = &matcher->tables->pattern_steps.items[rule->pattern.first]};
+    if (!bind_pattern(function, trial.steps, value, trial.values))
         return false;
-    matcher_variables(matcher, rule, trial.bound, trial.variables);
+    uint64_t variables[OPERAND_LIMIT];
+    *match = (RuleMatch){.meets_condition = meets_condition(matcher, &trial, variables),
+                         .is_aligned = !rule->is_aligned ||
+                                       accesses_are_aligned(function, trial.steps,
+                                                            rule->pattern.count, trial.values)};
     Weight operands = weigh_operands(matcher, &search, &trial);
-    *match = (RuleMatch){
-        .meets_condition = expression_evaluate(tables, rule->condition, trial.variables),
-        .is_aligned = !rule->is_aligned || accesses_are_aligned(matcher->function, &trial)};
     if (match->meets_condition && subtarget_enables(matcher->subtarget, rule->predicate))
-        operands += weigh_constants(matcher, &search, &trial);
+        operands += weigh_constants(matcher, &search, rule, variables);
     match->has_operands = operands < NEVER;
     match->weight = weight_of_rule(matcher, rule) + (match->has_operands ? operands : 0);
     memcpy(match->values, trial.values, sizeof match->values);
-    memcpy(match->bound, trial.bound, sizeof match->bound);
+    bind_variables(&trial, match->bound);
     return true;
 }

@@ -91,8 +91,14 @@ void matcher_variables(const Matcher *matcher, const RuleInfo *rule, const Bound
 /* What an ACTION_CONSTANT puts in a register, given its expression's value. */
 ValueRef action_constant(Function *function, const ActionInfo *action, uint64_t bits);
 
-/* Whether the node is a constant, a symbol, or a place in a stack slot, which can be made anywhere.
- */
-bool node_is_invariant(const Function *function, const Node *node);
+/* Whether it is a constant, a symbol, or a place in a stack slot, which can be made anywhere. */
+static inline bool node_is_invariant(const Function *function, const Node *node)
+{
+    if (node->op == OP_ADD)
+        return operand_node(function, node, 0)->op == OP_SLOT &&
+               operand_node(function, node, 1)->op == OP_CONSTANT;
+    return node->op == OP_CONSTANT || node->op == OP_SYMBOL || node->op == OP_SLOT ||
+           (node->op == OP_SPLAT && !node->block);
+}
 
 #endif

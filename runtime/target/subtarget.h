@@ -43,6 +43,7 @@ struct Subtarget {
     TypeRef address_type;
     Map home_classes; /* by type */
     Map roots;        /* decision trees, by root_key */
+    struct Candidates *candidates;
     struct Coverage *coverage;
     struct Addressing *addressing;
     struct ShuffleMemory *shuffles;
