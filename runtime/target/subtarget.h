@@ -44,6 +44,7 @@ struct Subtarget {
     Map home_classes; /* by type */
     Map roots;        /* decision trees, by root_key */
     struct Candidates *candidates;
+    struct ClassChoices *choices;
     struct Coverage *coverage;
     struct Addressing *addressing;
     struct ShuffleMemory *shuffles;

@@ -6,6 +6,7 @@
 #define ISEL_ALLOCATE_ALLOCATOR_H
 
 #include "runtime/machine/machine.h"
+#include "runtime/support/bits.h"
 
 typedef uint32_t Position;
 typedef uint32_t IntervalRef; /* a virtual register, less FIRST_VIRTUAL_REGISTER */
@@ -22,6 +23,16 @@ typedef struct Reference {
     uint32_t instruction;
     uint32_t access;
 } Reference;
+
+enum { ACCESS_BY_COPY = 1 << 7 }; /* in a reference's access */
+
+/* An operand that is a register. Later steps visit these, and need not look through the code. */
+typedef struct Mention {
+    MachineOperand *operand;
+    Reference reference;
+} Mention;
+
+typedef ARRAY(Mention) MentionArray;
 
 /* A value that gets no register lives in memory, or is made again, and pieces of it try in turn. */
 typedef enum Extent {
@@ -42,6 +53,7 @@ typedef struct Interval {
     uint8_t extent;
     bool is_split;
     bool has_members; /* values that are made in its parts */
+    bool is_copied;   /* to or from another register */
     LoopRef loop;     /* of EXTENT_LOOP */
     SlotRef slot;     /* of a whole that has been spilled */
     float cost;       /* of keeping it in memory */
@@ -61,9 +73,13 @@ typedef struct Allocator {
     Arena *arena;
     Site *sites;
     uint32_t site_count;
-    uint32_t *first_sites; /* by place in the order, and one more */
-    uint32_t *places;      /* by BlockRef */
-    uint32_t *last_places; /* by loop; found on first need */
+    uint32_t *first_sites;           /* by place in the order, and one more */
+    uint32_t *places;                /* by BlockRef */
+    struct LoopExtent *loop_extents; /* by loop; made on first need */
+    MentionArray virtuals;           /* in order */
+    MentionArray physicals;
+    IndexArray copies; /* the sites of those between two virtual registers */
+    IndexArray calls;
     ARRAY(Interval) intervals;
 } Allocator;
 
@@ -92,14 +108,25 @@ static inline Position write_position(uint32_t instruction, uint32_t access)
     return 2 * instruction + !(access & ACCESS_EARLY);
 }
 
-/* liveness.c */
+/* references.c */
 void number_instructions(Allocator *allocator);
 void collect_references(Allocator *allocator);
+
+/* liveness.c */
 void compute_segments(Allocator *allocator);
 
-/* segments.c. `segments_add` joins a segment to an array, none of which starts later. */
-void segments_add(Arena *arena, SegmentArray *segments, Segment segment);
+/* Joins a segment to an array, none of which starts later. */
+static inline void segments_add(Arena *arena, SegmentArray *segments, Segment segment)
+{
+    if (segments->count && ARRAY_LAST(segments).to >= segment.from)
+        ARRAY_LAST(segments).to = MAXIMUM(ARRAY_LAST(segments).to, segment.to);
+    else
+        ARRAY_PUSH(arena, segments, segment);
+}
+
+/* segments.c */
 void segments_merge(Arena *arena, SegmentArray *into, const SegmentArray *other);
+SegmentArray segments_in_both(Arena *arena, const SegmentArray *first, const SegmentArray *second);
 bool segments_overlap(const SegmentArray *first, const SegmentArray *second);
 bool segments_cover(const SegmentArray *segments, Position position);
 uint32_t segments_first_after(const SegmentArray *segments, Position position); /* by its end */

@@ -1,5 +1,6 @@
 /* Priority-based colouring, after Chow and Hennessy. The intervals that save most for the room that
  * they take choose first. One that finds no register evicts lesser ones, or else is split. */
+#include "passes/machine/allocate/choices.h"
 #include "passes/machine/allocate/occupancy.h"
 #include "passes/machine/schedule.h"
 #include "runtime/ir/module.h"
@@ -23,22 +24,15 @@ typedef struct Bucket {
     uint32_t last;
 } Bucket;
 
-typedef struct Choices {
-    uint16_t *registers; /* those that the function need not save come first */
-    uint32_t count;
-    uint32_t free_count;
-} Choices;
-
 typedef struct Assigner {
     Allocator *allocator;
     Occupancy occupancy;
-    const uint64_t *preserved_units;
-    Choices *choices;    /* by class */
+    ClassChoices *choices;
     IndexArray *regions; /* the intervals that have had a register in each; made on first need */
     IndexArray rivals;
     float *prices; /* by unit */
     Bucket buckets[BUCKET_COUNT];
-    uint32_t highest;
+    uint64_t filled[BUCKET_COUNT / WORD_BITS]; /* the set of buckets that are not empty */
 } Assigner;
 
 typedef struct Hint {
@@ -51,25 +45,12 @@ static ClassRef class_of(const Assigner *assigner, IntervalRef ref)
     return assigner->allocator->machine->virtual_classes.items[ref];
 }
 
-static const Choices *choices_for(Assigner *assigner, ClassRef class_ref)
+static inline const Choices *choices_for(Assigner *assigner, ClassRef class_ref)
 {
-    const Allocator *allocator = assigner->allocator;
-    const TargetTables *tables = allocator->tables;
-    Choices *choices = &assigner->choices[class_ref];
-    if (choices->registers)
-        return choices;
-    Range registers = tables->classes.items[class_ref].registers;
-    choices->registers = ARENA_NEW(allocator->arena, uint16_t, registers.count);
-    for (uint32_t round = 0; round < 2; round++) {
-        choices->free_count = choices->count;
-        for (uint32_t i = 0; i < registers.count; i++) {
-            Register reg = list_item(tables, registers, i);
-            if (units_touch_register(tables, assigner->preserved_units, reg) == round &&
-                !units_touch_register(tables, allocator->machine->reserved_units, reg))
-                choices->registers[choices->count++] = (uint16_t)reg;
-        }
-    }
-    return choices;
+    const Choices *choices = &assigner->choices->by_class[class_ref];
+    return choices->items ? choices
+                          : choices_find(assigner->allocator->machine->subtarget, assigner->choices,
+                                         class_ref);
 }
 
 static const MachineInstruction *constant_definition(const Allocator *allocator,
@@ -123,19 +104,23 @@ static void enqueue(Assigner *assigner, IntervalRef ref)
     else
         bucket->first = ref + 1;
     bucket->last = ref + 1;
-    assigner->highest = MAXIMUM(assigner->highest, index);
+    bitset_add(assigner->filled, index);
 }
 
 static bool dequeue(Assigner *assigner, IntervalRef *ref)
 {
-    while (assigner->highest && !assigner->buckets[assigner->highest].first)
-        assigner->highest--;
-    Bucket *bucket = &assigner->buckets[assigner->highest];
-    if (!bucket->first)
-        return false;
-    *ref = bucket->first - 1;
-    bucket->first = interval_at(assigner->allocator, *ref)->next;
-    return true;
+    for (uint32_t word = COUNT_OF(assigner->filled); word--;) {
+        if (!assigner->filled[word])
+            continue;
+        uint32_t index = (word + 1) * WORD_BITS - 1 - leading_zeros(assigner->filled[word]);
+        Bucket *bucket = &assigner->buckets[index];
+        *ref = bucket->first - 1;
+        bucket->first = interval_at(assigner->allocator, *ref)->next;
+        if (!bucket->first)
+            bitset_remove(assigner->filled, index);
+        return true;
+    }
+    return false;
 }
 
 static void add_to_regions(Assigner *assigner, IntervalRef ref)
@@ -182,8 +167,8 @@ static Register suggestion(Assigner *assigner, const MachineOperand *own,
         return class_has(allocator->machine->subtarget, class_ref, reg) ? reg : NO_REGISTER;
     const Choices *choices = choices_for(assigner, class_ref);
     for (uint32_t i = 0; i < choices->count; i++) {
-        if (register_part(allocator->tables, choices->registers[i], own->part) == reg)
-            return choices->registers[i];
+        if (register_part(allocator->tables, choices->items[i].reg, own->part) == reg)
+            return choices->items[i].reg;
     }
     return NO_REGISTER;
 }
@@ -196,9 +181,9 @@ static Register best_free_hint(Assigner *assigner, IntervalRef ref)
     uint32_t count = 0;
     for (uint32_t i = 0; i < interval->reference_count; i++) {
         uint32_t site = interval->references[i].instruction;
-        const MachineInstruction *copy = allocator->sites[site].instruction;
-        if (copy->opcode != MACHINE_COPY)
+        if (!(interval->references[i].access & ACCESS_BY_COPY))
             continue;
+        const MachineInstruction *copy = allocator->sites[site].instruction;
         bool is_source = copy->operands[0].reg != FIRST_VIRTUAL_REGISTER + ref;
         Register reg =
             suggestion(assigner, &copy->operands[is_source], &copy->operands[!is_source]);
@@ -228,10 +213,11 @@ static Register first_free(Assigner *assigner, IntervalRef ref)
 {
     const Interval *interval = interval_at(assigner->allocator, ref);
     const Choices *choices = choices_for(assigner, class_of(assigner, ref));
-
+    Glance glance = glance_at(&assigner->occupancy, *interval->segments.items);
     for (uint32_t i = 0; i < choices->count; i++) {
-        Register reg = choices->registers[i];
-        if (is_free(assigner, interval, reg) &&
+        Register reg = choices->items[i].reg;
+        if (!glance_finds_taken(glance, choices->items[i].first_unit) &&
+            is_free(assigner, interval, reg) &&
             (i < choices->free_count || is_worth_preserving(interval) ||
              units_cover_register(assigner->allocator->tables, assigner->occupancy.used_units,
                                   reg)))
@@ -307,11 +293,11 @@ static Register evict(Assigner *assigner, IntervalRef ref)
     const Choices *choices = choices_for(assigner, class_of(assigner, ref));
     Hint best = {.weight = interval->priority == FLT_MAX ? FLT_MAX : interval->priority / 2};
     for (uint32_t i = 0; i < choices->count; i++) {
-        float price = price_of_evicting(assigner, choices->registers[i]);
+        float price = price_of_evicting(assigner, choices->items[i].reg);
         if (price > 0 && price < best.weight &&
             !occupancy_conflicts(&assigner->occupancy, assigner->occupancy.fixed,
-                                 choices->registers[i], &interval->segments))
-            best = (Hint){choices->registers[i], price};
+                                 choices->items[i].reg, &interval->segments))
+            best = (Hint){choices->items[i].reg, price};
     }
     for (uint32_t i = 0; best.reg && i < assigner->rivals.count; i++) {
         Interval *rival = interval_at(allocator, assigner->rivals.items[i]);
@@ -327,7 +313,8 @@ static Register evict(Assigner *assigner, IntervalRef ref)
 static void place(Assigner *assigner, IntervalRef ref)
 {
     Allocator *allocator = assigner->allocator;
-    Register reg = best_free_hint(assigner, ref);
+    Register reg =
+        interval_at(allocator, ref)->is_copied ? best_free_hint(assigner, ref) : NO_REGISTER;
     reg = reg ? reg : first_free(assigner, ref);
     if (!reg && is_worth_preserving(interval_at(allocator, ref)))
         reg = evict(assigner, ref);
@@ -349,16 +336,6 @@ static void place(Assigner *assigner, IntervalRef ref)
     }
 }
 
-static bool is_in_a_copy(const Allocator *allocator, const Interval *interval)
-{
-    for (uint32_t i = 0; i < interval->reference_count; i++) {
-        if (allocator->sites[interval->references[i].instruction].instruction->opcode ==
-            MACHINE_COPY)
-            return true;
-    }
-    return false;
-}
-
 /* A register that is free for a while on each side, and costs nothing more to use. */
 static Register find_roomy_register(Assigner *assigner, IntervalRef ref)
 {
@@ -373,9 +350,11 @@ static Register find_roomy_register(Assigner *assigner, IntervalRef ref)
          own.from > block.from && own.to < block.to && margin >= NARROWEST_MARGIN; margin /= 2) {
         Segment wide = {own.from - MINIMUM(margin, own.from - block.from),
                         MINIMUM(own.to + margin, block.to)};
+        Glance glance = glance_at(&assigner->occupancy, wide);
         for (uint32_t i = 0; i < choices->count; i++) {
-            Register reg = choices->registers[i];
-            if (!occupancy_conflicts(&assigner->occupancy, assigner->occupancy.taken, reg,
+            Register reg = choices->items[i].reg;
+            if (!glance_finds_taken(glance, choices->items[i].first_unit) &&
+                !occupancy_conflicts(&assigner->occupancy, assigner->occupancy.taken, reg,
                                      &(SegmentArray){&wide, 1, 1}) &&
                 (i < choices->free_count ||
                  units_cover_register(allocator->tables, assigner->occupancy.used_units, reg)))
@@ -392,8 +371,7 @@ static void spread_temporaries(Assigner *assigner)
     assigner->regions = NULL;
     for (IntervalRef ref = 0; ref < allocator->intervals.count; ref++) {
         const Interval *interval = interval_at(allocator, ref);
-        if (!interval->assigned || interval->segments.count != 1 ||
-            is_in_a_copy(allocator, interval))
+        if (!interval->assigned || interval->segments.count != 1 || interval->is_copied)
             continue;
         occupancy_toggle(&assigner->occupancy, interval->assigned, &interval->segments);
         assign(assigner, ref, find_roomy_register(assigner, ref));
@@ -403,11 +381,9 @@ static void spread_temporaries(Assigner *assigner)
 void assign_registers(Allocator *allocator)
 {
     const MachineFunction *machine = allocator->machine;
-    Assigner assigner = {
-        .allocator = allocator,
-        .occupancy = occupancy_create(allocator),
-        .preserved_units = machine->subtarget->preserved_units[machine->source->frame.convention],
-        .choices = ARENA_NEW(allocator->arena, Choices, allocator->tables->classes.count)};
+    Assigner assigner = {.allocator = allocator,
+                         .occupancy = occupancy_create(allocator),
+                         .choices = class_choices_for(machine)};
     /* What arrives or leaves in a register claims it first, until something better needs it. */
     for (IntervalRef ref = 0; ref < allocator->intervals.count; ref++) {
         Interval *interval = interval_at(allocator, ref);
@@ -415,7 +391,7 @@ void assign_registers(Allocator *allocator)
             continue;
         interval->constant = constant_definition(allocator, interval);
         weigh(allocator, interval);
-        Register reg = best_free_hint(&assigner, ref);
+        Register reg = interval->is_copied ? best_free_hint(&assigner, ref) : NO_REGISTER;
         if (reg)
             assign(&assigner, ref, reg);
         else

@@ -15,7 +15,7 @@ typedef struct Side {
     PartRef part;
 } Side;
 
-static Side side_of(Allocator *allocator, const MachineOperand *operand)
+static inline Side side_of(Allocator *allocator, const MachineOperand *operand)
 {
     Interval *start = interval_at(allocator, operand->reg - FIRST_VIRTUAL_REGISTER);
     Side side = {start->whole, start->part};
@@ -108,7 +108,7 @@ static bool only_widens(const Allocator *allocator, const MachineInstruction *co
 {
     const Interval *to = interval_at(allocator, copy->operands->reg - FIRST_VIRTUAL_REGISTER);
     uint32_t writes = 0;
-    for (uint32_t i = 0; copy->operands->part && i < to->reference_count; i++)
+    for (uint32_t i = 0; i < to->reference_count; i++)
         writes += (to->references[i].access & ACCESS_WRITE) != 0;
     return writes == 1;
 }
@@ -122,7 +122,7 @@ static bool only_fills_part(Allocator *allocator, uint32_t site)
     IntervalRef value = operands[1].reg - FIRST_VIRTUAL_REGISTER;
     const Interval *from = interval_at(allocator, value);
     const Site *made = &allocator->sites[from->references->instruction];
-    if (!operands[0].part || operands[1].part || from->whole != value || from->has_members ||
+    if (operands[1].part || from->whole != value || from->has_members ||
         interval_at(allocator, whole)->whole != whole || from->segments.count != 1 ||
         from->segments.items->to != 2 * site + 1 || from->references->access & ACCESS_READ ||
         made->block != allocator->sites[site].block ||
@@ -170,49 +170,48 @@ static int compare_copies(const void *first, const void *second)
     return left->site < right->site ? -1 : 1;
 }
 
-static void rename_operands(Allocator *allocator, MachineInstruction *instruction)
+/* Then drops the copies that have become needless, and their mentions. */
+static void rename_operands(Allocator *allocator)
 {
-    EACH_OPERAND(operand, instruction) {
-        if (!is_virtual_operand(operand))
-            continue;
+    Mention *kept = allocator->virtuals.items;
+    const MentionArray mentions = allocator->virtuals;
+    ARRAY_EACH(Mention, mention, &mentions) {
+        MachineOperand *operand = mention->operand;
         Side side = side_of(allocator, operand);
         operand->reg = FIRST_VIRTUAL_REGISTER + side.whole;
         operand->part = side.part;
+        *kept++ = *mention;
+        if (!(mention->reference.access & ACCESS_BY_COPY))
+            continue;
+        MachineInstruction *copy = allocator->sites[mention->reference.instruction].instruction;
+        if (operand != copy->operands && operand->reg == copy->operands->reg &&
+            operand->part == copy->operands->part) {
+            copy->operand_count = 0;
+            kept -= 2;
+        }
     }
-    const MachineOperand *operands = instruction->operands;
-    if (instruction->opcode == MACHINE_COPY && operands[0].reg == operands[1].reg &&
-        operands[0].part == operands[1].part)
-        instruction->operand_count = 0;
+    allocator->virtuals.count = (uint32_t)(kept - mentions.items);
 }
 
 void coalesce_copies(Allocator *allocator)
 {
-    ARRAY(Copy) copies = {0};
-    bool has_any = false;
-    for (uint32_t site = 0; site < allocator->site_count; site++) {
-        const MachineInstruction *copy = allocator->sites[site].instruction;
-        if (!copy || copy->opcode != MACHINE_COPY || !is_virtual_operand(&copy->operands[0]) ||
-            !is_virtual_operand(&copy->operands[1]))
-            continue;
-        has_any = true;
-        if (only_fills_part(allocator, site))
+    if (!allocator->copies.count)
+        return;
+    Copy *copies = arena_allocate(allocator->arena, allocator->copies.count * sizeof *copies);
+    uint32_t count = 0;
+    ARRAY_EACH(uint32_t, site, &allocator->copies) {
+        const MachineInstruction *copy = allocator->sites[*site].instruction;
+        if (copy->operands->part && only_fills_part(allocator, *site))
             merge_into_part(allocator, copy);
-        else if (only_widens(allocator, copy))
+        else if (copy->operands->part && only_widens(allocator, copy))
             try_to_merge(allocator, copy, true);
         else
-            ARRAY_PUSH(allocator->arena, &copies,
-                       (Copy){block_of_site(allocator, site)->frequency, site});
+            copies[count++] = (Copy){block_of_site(allocator, *site)->frequency, *site};
     }
-    if (!has_any)
-        return;
-    if (copies.count)
-        qsort(copies.items, copies.count, sizeof(Copy), compare_copies);
-    ARRAY_EACH(Copy, copy, &copies)
-        try_to_merge(allocator, allocator->sites[copy->site].instruction, false);
-    for (uint32_t site = 0; site < allocator->site_count; site++) {
-        if (allocator->sites[site].instruction)
-            rename_operands(allocator, allocator->sites[site].instruction);
-    }
+    qsort(copies, count, sizeof *copies, compare_copies);
+    for (uint32_t i = 0; i < count; i++)
+        try_to_merge(allocator, allocator->sites[copies[i].site].instruction, false);
+    rename_operands(allocator);
     collect_references(allocator);
     ARRAY_EACH(Interval, interval, &allocator->intervals)
         mark_partial_writes(interval);

@@ -1,136 +1,73 @@
 /* Finds where each virtual register is live, one register at a time, by walking back from its uses
  * to its definitions. The work is in proportion to the ranges found. */
 #include "passes/machine/allocate/allocator.h"
-#include "runtime/support/bits.h"
-
-void number_instructions(Allocator *allocator)
-{
-    MachineFunction *machine = allocator->machine;
-    allocator->first_sites = ARENA_NEW(allocator->arena, uint32_t, machine->order.count + 1);
-    allocator->places = ARENA_NEW(allocator->arena, uint32_t, machine->blocks.count);
-    ARRAY_EACH(BlockRef, block, &machine->order)
-        allocator->site_count += 1 + machine_block(machine, *block)->instructions.count;
-    Site *sites = allocator->sites =
-        arena_allocate(allocator->arena, allocator->site_count * sizeof(Site));
-    uint32_t count = 0;
-    uint32_t calls = 0;
-    for (uint32_t place = 0; place < machine->order.count; place++) {
-        allocator->places[machine->order.items[place]] = place;
-        allocator->first_sites[place] = count;
-        sites[count++] = (Site){NULL, place, calls};
-        ARRAY_EACH(MachineInstruction, instruction,
-                   &block_at_place(allocator, place)->instructions) {
-            sites[count++] = (Site){instruction, place, calls};
-            calls += machine_effect(machine, instruction) == OP_CALL;
-        }
-    }
-    allocator->first_sites[machine->order.count] = count;
-}
-
-static void add_reference(Interval *interval, uint32_t site, uint32_t access)
-{
-    if (access & ACCESS_KEEP)
-        access |= ACCESS_READ;
-    if (interval->reference_count &&
-        interval->references[interval->reference_count - 1].instruction == site)
-        interval->references[interval->reference_count - 1].access |= access;
-    else
-        interval->references[interval->reference_count++] = (Reference){site, access};
-}
-
-void collect_references(Allocator *allocator)
-{
-    Interval *intervals = allocator->intervals.items;
-    uint32_t total = 0;
-    for (uint32_t site = 0; site < allocator->site_count; site++) {
-        if (!allocator->sites[site].instruction)
-            continue;
-        EACH_OPERAND(operand, allocator->sites[site].instruction) {
-            if (is_virtual_operand(operand)) {
-                intervals[operand->reg - FIRST_VIRTUAL_REGISTER].next++;
-                total++;
-            }
-        }
-    }
-    Reference *space = arena_allocate(allocator->arena, (total + 1) * sizeof *space);
-    ARRAY_EACH(Interval, interval, &allocator->intervals) {
-        interval->references = space;
-        interval->reference_count = 0;
-        space += interval->next;
-        interval->next = 0;
-    }
-    for (uint32_t site = 0; site < allocator->site_count; site++) {
-        if (!allocator->sites[site].instruction)
-            continue;
-        EACH_OPERAND(operand, allocator->sites[site].instruction) {
-            if (is_virtual_operand(operand))
-                add_reference(&intervals[operand->reg - FIRST_VIRTUAL_REGISTER], site,
-                              operand->access);
-        }
-    }
-}
-
-/* Each field holds the stamp of the last register of which it was true. */
-typedef struct BlockMarks {
-    uint32_t is_live_in;
-    uint32_t is_live_out;
-    uint32_t is_written;
-} BlockMarks;
 
 typedef struct Walk {
     Allocator *allocator;
+    uint32_t *predecessors;       /* places, for one block after another */
+    uint32_t *first_predecessors; /* by place, and one more */
     uint32_t stamp;
-    BlockMarks *marks; /* by place */
-    uint64_t *touched; /* a set of places, empty between registers */
-    uint32_t lowest;
-    uint32_t highest;
+    uint32_t
+        *reached; /* by place: the stamp of the last register whose walk stopped or began there */
+    uint64_t *live_out; /* a set of places, empty between registers */
     uint32_t *pending;
-    uint32_t pending_count;
     SegmentArray segments;
 } Walk;
 
-static void touch(Walk *walk, uint32_t place)
+/* Returns the span of the places where the register is live at the end. */
+static Segment mark_blocks(Walk *walk, const Interval *interval)
 {
-    bitset_add(walk->touched, place);
-    walk->lowest = MINIMUM(walk->lowest, place);
-    walk->highest = MAXIMUM(walk->highest, place);
-}
-
-static void mark_live_in(Walk *walk, uint32_t place)
-{
-    if (walk->marks[place].is_live_in == walk->stamp)
-        return;
-    walk->marks[place].is_live_in = walk->stamp;
-    walk->pending[walk->pending_count++] = place;
-}
-
-static void mark_blocks(Walk *walk, const Interval *interval)
-{
-    const Allocator *allocator = walk->allocator;
+    const Site *sites = walk->allocator->sites;
+    uint32_t stamp = ++walk->stamp;
+    uint32_t *reached = walk->reached;
+    uint32_t *pending = walk->pending;
     for (uint32_t i = 0; i < interval->reference_count; i++) {
-        Reference reference = interval->references[i];
-        uint32_t place = allocator->sites[reference.instruction].block;
-        touch(walk, place);
-        if (reference.access & ACCESS_READ && walk->marks[place].is_written != walk->stamp)
-            mark_live_in(walk, place);
-        if (reference.access & ACCESS_WRITE)
-            walk->marks[place].is_written = walk->stamp;
+        uint32_t place = *pending = sites[interval->references[i].instruction].block;
+        pending += reached[place] != stamp && interval->references[i].access & ACCESS_READ;
+        reached[place] = stamp;
     }
-    while (walk->pending_count) {
-        const MachineBlock *block = block_at_place(allocator, walk->pending[--walk->pending_count]);
-        ARRAY_EACH(BlockRef, predecessor, &block->predecessors) {
-            uint32_t place = allocator->places[*predecessor];
-            walk->marks[place].is_live_out = walk->stamp;
-            touch(walk, place);
-            if (walk->marks[place].is_written != walk->stamp)
-                mark_live_in(walk, place);
+    Segment span = {.from = UINT32_MAX};
+    for (const uint32_t *block = walk->pending; block < pending; block++) {
+        const uint32_t *end = walk->predecessors + walk->first_predecessors[*block + 1];
+        for (const uint32_t *from = walk->predecessors + walk->first_predecessors[*block];
+             from < end; from++) {
+            uint32_t place = *pending = *from;
+            pending += reached[place] != stamp;
+            reached[place] = stamp;
+            bitset_add(walk->live_out, place);
+            span = (Segment){MINIMUM(span.from, place), MAXIMUM(span.to, place + 1)};
         }
+    }
+    return span;
+}
+
+/* The first of those places that is in the set, or that is not; or their end. */
+static inline uint32_t find_place(const uint64_t *set, Segment places, bool is_member)
+{
+    for (uint32_t place = places.from; place < places.to; place += WORD_BITS - place % WORD_BITS) {
+        uint64_t bits =
+            (is_member ? set[place / WORD_BITS] : ~set[place / WORD_BITS]) >> place % WORD_BITS;
+        if (bits)
+            return MINIMUM(place + trailing_zeros(bits), places.to);
+    }
+    return places.to;
+}
+
+/* Among blocks that do not mention the register, one at whose end it is live has it throughout. */
+static void add_blocks_passed(Walk *walk, Segment places)
+{
+    const uint32_t *first_sites = walk->allocator->first_sites;
+    while ((places.from = find_place(walk->live_out, places, true)) < places.to) {
+        uint32_t end = find_place(walk->live_out, places, false);
+        segments_add(walk->allocator->arena, &walk->segments,
+                     (Segment){2 * first_sites[places.from], 2 * first_sites[end]});
+        places.from = end;
     }
 }
 
 /* Returns the first reference in a later block. */
-static const Reference *add_block_segments(Walk *walk, uint32_t place, const Reference *reference,
-                                           const Reference *end)
+static inline const Reference *add_block_segments(Walk *walk, uint32_t place,
+                                                  const Reference *reference, const Reference *end)
 {
     const Allocator *allocator = walk->allocator;
     uint32_t limit = allocator->first_sites[place + 1];
@@ -143,39 +80,72 @@ static const Reference *add_block_segments(Walk *walk, uint32_t place, const Ref
         }
         open.to = 2 * reference->instruction + (reference->access & ACCESS_WRITE ? 2 : 1);
     }
-    if (walk->marks[place].is_live_out == walk->stamp)
+    if (bitset_has(walk->live_out, place))
         open.to = 2 * limit;
     segments_add(allocator->arena, &walk->segments, open);
     return reference;
 }
 
+static void add_segments_across_blocks(Walk *walk, const Interval *interval)
+{
+    Segment span = mark_blocks(walk, interval);
+    uint32_t next = span.from;
+    const Reference *end = interval->references + interval->reference_count;
+    for (const Reference *reference = interval->references; reference < end;) {
+        uint32_t place = walk->allocator->sites[reference->instruction].block;
+        if (next < place)
+            add_blocks_passed(walk, (Segment){next, MINIMUM(place, span.to)});
+        reference = add_block_segments(walk, place, reference, end);
+        next = place + 1;
+    }
+    if (next < span.to)
+        add_blocks_passed(walk, (Segment){next, span.to});
+    for (uint32_t word = span.from / WORD_BITS; word * (size_t)WORD_BITS < span.to; word++)
+        walk->live_out[word] = 0;
+}
+
 static void find_segments(Walk *walk, Interval *interval)
 {
-    walk->stamp++;
-    walk->lowest = UINT32_MAX;
-    walk->highest = walk->segments.count = 0;
-    mark_blocks(walk, interval);
-    const Reference *reference = interval->references;
-    for (uint32_t word = walk->lowest / WORD_BITS; word <= walk->highest / WORD_BITS; word++) {
-        for (uint64_t bits = walk->touched[word]; bits; bits &= bits - 1)
-            reference = add_block_segments(walk, word * WORD_BITS + trailing_zeros(bits), reference,
-                                           interval->references + interval->reference_count);
-        walk->touched[word] = 0;
-    }
+    const Site *sites = walk->allocator->sites;
+    const Reference *first = interval->references;
+    const Reference *last = first + interval->reference_count - 1;
+    walk->segments.count = 0;
+    if (sites[first->instruction].block == sites[last->instruction].block &&
+        !(first->access & ACCESS_READ))
+        add_block_segments(walk, sites[first->instruction].block, first, last + 1);
+    else
+        add_segments_across_blocks(walk, interval);
     uint32_t count = walk->segments.count;
-    interval->segments = (SegmentArray){
-        arena_allocate(walk->allocator->arena, count * sizeof(Segment)), count, count};
-    for (uint32_t i = 0; i < count; i++)
-        interval->segments.items[i] = walk->segments.items[i];
+    Segment *own = arena_allocate(walk->allocator->arena, count * sizeof *own);
+    own[0] = walk->segments.items[0];
+    if (count > 1)
+        memcpy(own, walk->segments.items, count * sizeof *own);
+    interval->segments = (SegmentArray){own, count, count};
+}
+
+static void list_predecessors(Walk *walk)
+{
+    const Allocator *allocator = walk->allocator;
+    uint32_t block_count = allocator->machine->order.count;
+    IndexArray places = {0};
+    ARRAY_RESERVE(allocator->arena, &places, 2 * (size_t)block_count);
+    walk->first_predecessors = ARENA_NEW(allocator->arena, uint32_t, block_count + 1);
+    for (uint32_t place = 0; place < block_count; place++) {
+        ARRAY_EACH(BlockRef, from, &block_at_place(allocator, place)->predecessors)
+            ARRAY_PUSH(allocator->arena, &places, allocator->places[*from]);
+        walk->first_predecessors[place + 1] = places.count;
+    }
+    walk->predecessors = places.items;
 }
 
 void compute_segments(Allocator *allocator)
 {
     uint32_t block_count = allocator->machine->order.count;
     Walk walk = {.allocator = allocator,
-                 .marks = ARENA_NEW(allocator->arena, BlockMarks, block_count),
-                 .touched = ARENA_NEW(allocator->arena, uint64_t, words_for_bits(block_count)),
-                 .pending = ARENA_NEW(allocator->arena, uint32_t, block_count)};
+                 .reached = ARENA_NEW(allocator->arena, uint32_t, block_count),
+                 .live_out = ARENA_NEW(allocator->arena, uint64_t, words_for_bits(block_count)),
+                 .pending = ARENA_NEW(allocator->arena, uint32_t, block_count + 1)};
+    list_predecessors(&walk);
     ARRAY_EACH(Interval, interval, &allocator->intervals) {
         if (interval->reference_count)
             find_segments(&walk, interval);

@@ -4,16 +4,6 @@
 
 #include "runtime/support/bits.h"
 
-static uint64_t first_word_mask(Segment segment)
-{
-    return UINT64_MAX << segment.from % WORD_BITS;
-}
-
-static uint64_t last_word_mask(Segment segment)
-{
-    return UINT64_MAX >> (WORD_BITS - 1 - (segment.to - 1) % WORD_BITS);
-}
-
 static inline bool row_has_any(const uint64_t *row, Segment segment)
 {
     uint64_t mask = first_word_mask(segment);
@@ -61,47 +51,70 @@ void occupancy_toggle(Occupancy *occupancy, Register reg, const SegmentArray *se
 }
 
 /* `live_until` is, for each unit, where its next reader ends it, or 0. */
-static void add_fixed_ranges(Occupancy *occupancy, const MachineInstruction *instruction,
-                             uint32_t site, Position *live_until)
+static void add_fixed_write(Occupancy *occupancy, const Mention *mention, Position *live_until)
 {
-    const TargetTables *tables = occupancy->tables;
-    bool reads = false;
-    EACH_OPERAND(operand, instruction) {
-        if (operand->kind != MACHINE_REGISTER || register_is_virtual(operand->reg))
-            continue;
-        reads |= operand->access & ACCESS_READ;
-        Range units = tables->registers.items[operand->reg].units;
-        for (uint32_t i = 0; operand->access & ACCESS_WRITE && i < units.count; i++) {
-            RegUnit unit = list_item(tables, units, i);
-            Segment segment = {write_position(site, operand->access),
-                               MAXIMUM(live_until[unit], 2 * site + 2)};
-            row_change(occupancy->fixed + unit * occupancy->row_size, segment, false);
-            live_until[unit] = 0;
-        }
+    uint32_t site = mention->reference.instruction;
+    Range units = occupancy->tables->registers.items[mention->operand->reg].units;
+    for (uint32_t i = 0; i < units.count; i++) {
+        RegUnit unit = list_item(occupancy->tables, units, i);
+        Segment segment = {write_position(site, mention->reference.access),
+                           MAXIMUM(live_until[unit], 2 * site + 2)};
+        row_change(occupancy->fixed + unit * occupancy->row_size, segment, false);
+        live_until[unit] = 0;
     }
-    if (!reads)
-        return;
-    EACH_OPERAND(operand, instruction) {
-        if (operand->kind != MACHINE_REGISTER || register_is_virtual(operand->reg) ||
-            !(operand->access & ACCESS_READ))
-            continue;
-        Range units = tables->registers.items[operand->reg].units;
-        for (uint32_t i = 0; i < units.count; i++) {
-            Position *until = &live_until[list_item(tables, units, i)];
-            *until = MAXIMUM(*until, 2 * site + 1);
+}
+
+static void add_fixed_read(const TargetTables *tables, const Mention *mention, Position *live_until)
+{
+    Range units = tables->registers.items[mention->operand->reg].units;
+    for (uint32_t i = 0; i < units.count; i++) {
+        Position *until = &live_until[list_item(tables, units, i)];
+        *until = MAXIMUM(*until, 2 * mention->reference.instruction + 1);
+    }
+}
+
+static void add_fixed_ranges(Occupancy *occupancy, const Allocator *allocator)
+{
+    const Mention *mentions = allocator->physicals.items;
+    Position *live_until = ARENA_NEW(allocator->arena, Position, occupancy->tables->unit_count);
+    for (uint32_t end = allocator->physicals.count, start = end; end; end = start) {
+        uint32_t site = mentions[end - 1].reference.instruction;
+        for (; start && mentions[start - 1].reference.instruction == site; start--) {
+            if (mentions[start - 1].reference.access & ACCESS_WRITE)
+                add_fixed_write(occupancy, &mentions[start - 1], live_until);
+        }
+        for (uint32_t i = start; i < end; i++) {
+            if (mentions[i].operand->access & ACCESS_READ)
+                add_fixed_read(occupancy->tables, &mentions[i], live_until);
         }
     }
 }
 
-static void add_call_clobbers(Occupancy *occupancy, const Subtarget *subtarget, uint32_t convention,
-                              const uint64_t *calls)
+static void add_clobbers(Occupancy *occupancy, const uint64_t *preserved, const uint64_t *calls)
 {
+    size_t row_size = occupancy->row_size;
     for (RegUnit unit = 0; unit < occupancy->tables->unit_count; unit++) {
-        uint64_t *row = occupancy->fixed + unit * occupancy->row_size;
-        for (size_t word = 0; !bitset_has(subtarget->preserved_units[convention], unit) &&
-                              word < occupancy->row_size;
-             word++)
+        if (bitset_has(preserved, unit))
+            continue;
+        uint64_t *row = occupancy->fixed + unit * row_size;
+        for (size_t word = 0; word < row_size; word++)
             row[word] |= calls[word];
+    }
+}
+
+static void add_calls(Occupancy *occupancy, const Allocator *allocator)
+{
+    uint32_t convention_count = occupancy->tables->conventions.count;
+    uint64_t **calls = ARENA_NEW(allocator->arena, uint64_t *, convention_count);
+    ARRAY_EACH(uint32_t, site, &allocator->calls) {
+        uint64_t **row = &calls[allocator->sites[*site].instruction->placement->convention];
+        *row = *row ? *row : ARENA_NEW(allocator->arena, uint64_t, occupancy->row_size);
+        bitset_add(*row, 2 * (size_t)*site + 1);
+    }
+    for (uint32_t convention = 0; convention < convention_count; convention++) {
+        if (calls[convention])
+            add_clobbers(occupancy, allocator->machine->subtarget->preserved_units[convention],
+                         calls[convention]);
     }
 }
 
@@ -114,24 +127,8 @@ Occupancy occupancy_create(const Allocator *allocator)
     occupancy.fixed = ARENA_NEW(allocator->arena, uint64_t, size);
     occupancy.used_units =
         ARENA_NEW(allocator->arena, uint64_t, words_for_bits(tables->unit_count));
-    Position *live_until = ARENA_NEW(allocator->arena, Position, tables->unit_count);
-    uint64_t **calls = ARENA_NEW(allocator->arena, uint64_t *, tables->conventions.count);
-    for (uint32_t site = allocator->site_count; site--;) {
-        const MachineInstruction *instruction = allocator->sites[site].instruction;
-        if (!instruction)
-            continue;
-        add_fixed_ranges(&occupancy, instruction, site, live_until);
-        if (machine_effect(allocator->machine, instruction) != OP_CALL)
-            continue;
-        uint64_t **row = &calls[instruction->placement->convention];
-        *row = *row ? *row : ARENA_NEW(allocator->arena, uint64_t, occupancy.row_size);
-        bitset_add(*row, 2 * (size_t)site + 1);
-    }
-    for (uint32_t convention = 0; convention < tables->conventions.count; convention++) {
-        if (calls[convention])
-            add_call_clobbers(&occupancy, allocator->machine->subtarget, convention,
-                              calls[convention]);
-    }
+    add_fixed_ranges(&occupancy, allocator);
+    add_calls(&occupancy, allocator);
     occupancy.taken = arena_copy(allocator->arena, occupancy.fixed, size * sizeof(uint64_t));
     return occupancy;
 }

@@ -12,14 +12,18 @@ typedef struct Rewriter {
     Allocator *allocator;
     ARRAY(Insertion) insertions;
     uint32_t *first_at; /* by position: before an instruction's reads, or after its writes */
+    uint32_t *added;    /* how many, by place */
 } Rewriter;
 
 static void insert_at(Rewriter *rewriter, Position position, MachineInstruction instruction)
 {
     Allocator *allocator = rewriter->allocator;
-    if (!rewriter->first_at)
+    if (!rewriter->first_at) {
         rewriter->first_at =
             ARENA_NEW(allocator->arena, uint32_t, 2 * (size_t)allocator->site_count);
+        rewriter->added = ARENA_NEW(allocator->arena, uint32_t, allocator->machine->order.count);
+    }
+    rewriter->added[allocator->sites[position / 2].block]++;
     instruction.location = allocator->sites[position / 2].instruction->location;
     ARRAY_PUSH(allocator->arena, &rewriter->insertions,
                (Insertion){instruction, rewriter->first_at[position]});
@@ -106,50 +110,61 @@ static void add_stores(Rewriter *rewriter, const Interval *piece)
     }
 }
 
-/* Returns whether the instruction still does anything. */
-static bool put_registers(const Allocator *allocator, MachineInstruction *instruction)
+static void put_registers(const Allocator *allocator)
 {
-    EACH_OPERAND(operand, instruction) {
-        if (!is_virtual_operand(operand))
-            continue;
+    const MentionArray mentions = allocator->virtuals;
+    ARRAY_EACH(Mention, mention, &mentions) {
+        MachineOperand *operand = mention->operand;
         const Interval *interval = interval_at(allocator, operand->reg - FIRST_VIRTUAL_REGISTER);
         if (interval->is_split) /* a constant's definition, which its pieces have replaced */
-            return false;
-        operand->reg = register_part(allocator->tables, interval->assigned, operand->part);
+            *allocator->sites[mention->reference.instruction].instruction =
+                (MachineInstruction){.opcode = MACHINE_COPY};
+        operand->reg = operand->part
+                           ? register_part(allocator->tables, interval->assigned, operand->part)
+                           : interval->assigned;
         operand->part = NO_PART;
     }
+}
+
+static inline bool does_anything(const MachineInstruction *instruction)
+{
     return instruction->opcode != MACHINE_COPY ||
            (instruction->operand_count &&
             instruction->operands[0].reg != instruction->operands[1].reg);
 }
 
-static void add_insertions(const Rewriter *rewriter, Position position, InstructionArray *out)
+static inline MachineInstruction *add_insertions(const Rewriter *rewriter, Position position,
+                                                 MachineInstruction *out)
 {
-    for (uint32_t next = rewriter->first_at ? rewriter->first_at[position] : 0; next;) {
+    for (uint32_t next = rewriter->first_at[position]; next;) {
         const Insertion *insertion = &rewriter->insertions.items[next - 1];
-        ARRAY_PUSH(rewriter->allocator->machine->arena, out, insertion->instruction);
+        *out++ = insertion->instruction;
         next = insertion->next;
     }
+    return out;
 }
 
 static void rewrite_block(const Rewriter *rewriter, uint32_t place)
 {
     const Allocator *allocator = rewriter->allocator;
     InstructionArray *own = &block_at_place(allocator, place)->instructions;
-    Segment sites = {allocator->first_sites[place] + 1, allocator->first_sites[place + 1]};
-    InstructionArray out = {.items = own->items, .capacity = own->capacity};
-    for (Position position = 2 * sites.from; rewriter->first_at && position < 2 * sites.to;
-         position++) {
-        if (rewriter->first_at[position])
-            out = (InstructionArray){0};
+    const InstructionArray old = *own;
+    uint32_t added = rewriter->added ? rewriter->added[place] : 0;
+    if (added) {
+        own->capacity = old.count + added;
+        own->items = arena_allocate(allocator->machine->arena, own->capacity * sizeof *own->items);
     }
-    for (uint32_t site = sites.from; site < sites.to; site++) {
-        add_insertions(rewriter, 2 * site, &out);
-        if (put_registers(allocator, allocator->sites[site].instruction))
-            ARRAY_PUSH(allocator->machine->arena, &out, *allocator->sites[site].instruction);
-        add_insertions(rewriter, 2 * site + 1, &out);
+    MachineInstruction *out = own->items;
+    Position position = 2 * (allocator->first_sites[place] + 1);
+    for (uint32_t i = 0; i < old.count; i++, position += 2) {
+        if (added)
+            out = add_insertions(rewriter, position, out);
+        if (does_anything(&old.items[i]))
+            *out++ = old.items[i];
+        if (added)
+            out = add_insertions(rewriter, position + 1, out);
     }
-    *own = out;
+    own->count = old.count ? (uint32_t)(out - own->items) : 0;
 }
 
 void rewrite_with_registers(Allocator *allocator)
@@ -161,6 +176,7 @@ void rewrite_with_registers(Allocator *allocator)
             add_stores(&rewriter, interval);
         }
     }
+    put_registers(allocator);
     for (uint32_t place = 0; place < allocator->machine->order.count; place++)
         rewrite_block(&rewriter, place);
 }

@@ -2,14 +2,6 @@
 #include "passes/machine/allocate/allocator.h"
 #include "runtime/support/bits.h"
 
-void segments_add(Arena *arena, SegmentArray *segments, Segment segment)
-{
-    if (segments->count && ARRAY_LAST(segments).to >= segment.from)
-        ARRAY_LAST(segments).to = MAXIMUM(ARRAY_LAST(segments).to, segment.to);
-    else
-        ARRAY_PUSH(arena, segments, segment);
-}
-
 uint32_t segments_first_after(const SegmentArray *segments, Position position)
 {
     uint32_t low = 0;
@@ -39,6 +31,24 @@ bool segments_overlap(const SegmentArray *first, const SegmentArray *second)
             return true;
     }
     return false;
+}
+
+SegmentArray segments_in_both(Arena *arena, const SegmentArray *first, const SegmentArray *second)
+{
+    SegmentArray both = {0};
+    uint32_t i = 0;
+    uint32_t j = first->count ? segments_first_after(second, first->items->from) : 0;
+    while (i < first->count && j < second->count) {
+        Segment common = {MAXIMUM(first->items[i].from, second->items[j].from),
+                          MINIMUM(first->items[i].to, second->items[j].to)};
+        if (common.from < common.to)
+            segments_add(arena, &both, common);
+        if (first->items[i].to == common.to)
+            i++;
+        else
+            j++;
+    }
+    return both;
 }
 
 /* Lengthens the one segment that it touches, if there is just one. */

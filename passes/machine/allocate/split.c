@@ -6,6 +6,11 @@
 
 #include <stdlib.h>
 
+typedef struct LoopExtent {
+    uint32_t last_place;   /* its header comes first in the order */
+    SegmentArray segments; /* found on first need */
+} LoopExtent;
+
 uint32_t exit_site(const Allocator *allocator, BlockRef block)
 {
     return allocator->first_sites[allocator->places[block]] + 1 +
@@ -17,6 +22,7 @@ static void add_piece(Allocator *allocator, IntervalRef parent, Interval piece)
     MachineFunction *machine = allocator->machine;
     Register reg = virtual_register_create(machine, machine->virtual_classes.items[parent]);
     for (uint32_t i = 0; i < piece.reference_count; i++) {
+        piece.is_copied |= (piece.references[i].access & ACCESS_BY_COPY) != 0;
         EACH_OPERAND(operand, allocator->sites[piece.references[i].instruction].instruction) {
             if (operand->kind == MACHINE_REGISTER &&
                 operand->reg == FIRST_VIRTUAL_REGISTER + parent)
@@ -106,26 +112,19 @@ static float find_entries(Allocator *allocator, const Interval *whole, LoopRef l
     return frequency;
 }
 
-/* A loop's header comes first in the order, and `last_places` says where it ends. */
-static SegmentArray segments_in_loop(Allocator *allocator, const Interval *whole, LoopRef loop)
+static const SegmentArray *segments_of_loop(Allocator *allocator, LoopRef loop)
 {
-    SegmentArray inside = {0};
-    uint32_t place = allocator->places[allocator->machine->loops.items[loop].header];
-    uint32_t index = segments_first_after(&whole->segments, 2 * allocator->first_sites[place]);
-    for (; place <= allocator->last_places[loop]; place++) {
-        Segment block = {2 * allocator->first_sites[place], 2 * allocator->first_sites[place + 1]};
-        for (; index < whole->segments.count && whole->segments.items[index].from < block.to;
-             index++) {
-            Segment segment = whole->segments.items[index];
-            if (is_in_loop(allocator, loop, block_at_place(allocator, place)))
-                segments_add(
-                    allocator->arena, &inside,
-                    (Segment){MAXIMUM(segment.from, block.from), MINIMUM(segment.to, block.to)});
-            if (segment.to > block.to)
-                break;
-        }
+    LoopExtent *extent = &allocator->loop_extents[loop];
+    if (extent->segments.count)
+        return &extent->segments;
+    for (uint32_t place = allocator->places[allocator->machine->loops.items[loop].header];
+         place <= extent->last_place; place++) {
+        if (is_in_loop(allocator, loop, block_at_place(allocator, place)))
+            segments_add(allocator->arena, &extent->segments,
+                         (Segment){2 * allocator->first_sites[place],
+                                   2 * allocator->first_sites[place + 1]});
     }
-    return inside;
+    return &extent->segments;
 }
 
 static bool try_loop_piece(Allocator *allocator, IntervalRef ref, LoopRef loop,
@@ -140,7 +139,8 @@ static bool try_loop_piece(Allocator *allocator, IntervalRef ref, LoopRef loop,
                       : 0;
     if (saving <= 0 || !entries.count)
         return false;
-    SegmentArray segments = segments_in_loop(allocator, whole, loop);
+    SegmentArray segments =
+        segments_in_both(allocator->arena, segments_of_loop(allocator, loop), &whole->segments);
     segments_merge(allocator->arena, &segments, &entries);
     add_piece(allocator, ref,
               (Interval){.segments = segments,
@@ -184,11 +184,15 @@ static void split_by_loops(Allocator *allocator, IntervalRef ref, LoopRef outer,
         return;
     }
     Grouped *groups = arena_allocate(allocator->arena, count * sizeof *groups);
-    for (uint32_t i = 0; i < count; i++)
+    bool is_sorted = true;
+    for (uint32_t i = 0; i < count; i++) {
         groups[i] = (Grouped){
             loop_within(machine, outer, block_of_site(allocator, references[i].instruction)),
             references[i]};
-    qsort(groups, count, sizeof *groups, compare_grouped);
+        is_sorted &= !i || groups[i - 1].loop <= groups[i].loop;
+    }
+    if (!is_sorted)
+        qsort(groups, count, sizeof *groups, compare_grouped);
     Reference *sorted = arena_allocate(allocator->arena, count * sizeof *sorted);
     for (uint32_t start = 0, end = 0; start < count; start = end) {
         LoopRef loop = groups[start].loop;
@@ -204,19 +208,19 @@ static void split_by_loops(Allocator *allocator, IntervalRef ref, LoopRef outer,
 static void find_loop_ends(Allocator *allocator)
 {
     const MachineFunction *machine = allocator->machine;
-    uint32_t *last = allocator->last_places =
-        ARENA_NEW(allocator->arena, uint32_t, machine->loops.count);
+    LoopExtent *extents = allocator->loop_extents =
+        ARENA_NEW(allocator->arena, LoopExtent, machine->loops.count);
     for (uint32_t place = 0; place < machine->order.count; place++)
-        last[block_at_place(allocator, place)->loop] = place;
+        extents[block_at_place(allocator, place)->loop].last_place = place;
     for (LoopRef loop = machine->loops.count - 1; loop; loop--) {
-        LoopRef parent = machine->loops.items[loop].parent;
-        last[parent] = MAXIMUM(last[parent], last[loop]);
+        LoopExtent *parent = &extents[machine->loops.items[loop].parent];
+        parent->last_place = MAXIMUM(parent->last_place, extents[loop].last_place);
     }
 }
 
 void split_interval(Allocator *allocator, IntervalRef ref)
 {
-    if (!allocator->last_places)
+    if (!allocator->loop_extents)
         find_loop_ends(allocator);
     Interval *interval = interval_at(allocator, ref);
     interval->is_split = true;
