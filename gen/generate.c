@@ -35,6 +35,35 @@ static void add_copy(Description *description, const Rule *rule, const PatternSt
     ARRAY_PUSH(&description->arena, &description->rows.copies, copy);
 }
 
+/* With at most one result, which is no tuple, and with no register tied or fixed. */
+static bool is_plain(const TableRows *rows, const InstructionInfo *info, uint32_t argument_count)
+{
+    EACH_RECORD(OperandInfo, operand, rows->operands, info->operands) {
+        if (operand->kind == OPERAND_FIXED || operand->tied_to ||
+            (operand->is_result && rows->classes.items[operand->source].tuple_of))
+            return false;
+    }
+    return info->operands.count <= argument_count + !info->form_of;
+}
+
+static bool is_direct(const TableRows *rows, const RuleInfo *rule)
+{
+    if (!rule->actions.count)
+        return false;
+    uint32_t count = rule->actions.count - 1;
+    const ActionInfo *actions = &rows->actions.items[rule->actions.first];
+    if (actions[count].kind != ACTION_EMIT || actions[count].arguments.count != count ||
+        rule->results.count > 1 ||
+        (rule->results.count && rows->indices.items[rule->results.first].value != count))
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        if (actions[i].kind >= ACTION_EMIT ||
+            rows->indices.items[actions[count].arguments.first + i].value != i)
+            return false;
+    }
+    return is_plain(rows, &rows->instructions.items[actions[count].subject], count);
+}
+
 static void add_forms(Generator *generator, const Rule *rule, const Pattern *pattern)
 {
     Description *description = generator->description;
@@ -42,6 +71,7 @@ static void add_forms(Generator *generator, const Rule *rule, const Pattern *pat
     bool is_copy = root->kind == PATTERN_REGISTER && !rule->info.nonterminal;
     RuleInfo info = rule->info;
     info.origin = origin_of(generator, rule->location);
+    info.is_direct = is_direct(&description->rows, &info);
     uint64_t swapped = 0;
     do {
         info.pattern = pattern_add_form(pattern, swapped, description);

@@ -5,23 +5,6 @@
 #include "runtime/support/bits.h"
 #include "runtime/target/expression.h"
 
-Register virtual_register_create(MachineFunction *machine, ClassRef class_ref)
-{
-    ARRAY_PUSH(machine->arena, &machine->virtual_classes, class_ref);
-    return FIRST_VIRTUAL_REGISTER + machine->virtual_classes.count - 1;
-}
-
-MachineInstruction machine_instruction(MachineFunction *machine, MachineOpcode opcode,
-                                       const MachineOperand *operands, uint32_t count)
-{
-    /* Even with no operands it gets an address of its own, by which it can be recognised. */
-    MachineOperand *own = arena_allocate(machine->arena, MAXIMUM(count, 1) * sizeof *own);
-    for (uint32_t i = 0; i < count; i++)
-        own[i] = operands[i];
-    return (MachineInstruction){
-        .opcode = (uint8_t)opcode, .operand_count = (uint16_t)count, .operands = own};
-}
-
 MachineInstruction machine_jump(MachineFunction *machine, BlockRef target)
 {
     MachineOperand operand = {.kind = MACHINE_BLOCK, .block = target};

@@ -156,7 +156,11 @@ static inline ClassRef virtual_class(const MachineFunction *machine, Register re
     return machine->virtual_classes.items[reg - FIRST_VIRTUAL_REGISTER];
 }
 
-Register virtual_register_create(MachineFunction *machine, ClassRef class_ref);
+static inline Register virtual_register_create(MachineFunction *machine, ClassRef class_ref)
+{
+    ARRAY_PUSH(machine->arena, &machine->virtual_classes, class_ref);
+    return FIRST_VIRTUAL_REGISTER + machine->virtual_classes.count - 1;
+}
 
 static inline MachineOperand register_operand(Register reg, RegisterAccess access)
 {
@@ -171,8 +175,17 @@ static inline bool operand_is_plain(const TargetTables *tables, const MachineOpe
 }
 
 /* Copies the operands. */
-MachineInstruction machine_instruction(MachineFunction *machine, MachineOpcode opcode,
-                                       const MachineOperand *operands, uint32_t count);
+static inline MachineInstruction machine_instruction(MachineFunction *machine, MachineOpcode opcode,
+                                                     const MachineOperand *operands, uint32_t count)
+{
+    /* Even with no operands it gets an address of its own, by which it can be recognised. */
+    MachineOperand *own = arena_allocate(machine->arena, (count ? count : 1) * sizeof *own);
+    for (uint32_t i = 0; i < count; i++)
+        own[i] = operands[i];
+    return (MachineInstruction){
+        .opcode = (uint8_t)opcode, .operand_count = (uint16_t)count, .operands = own};
+}
+
 MachineInstruction machine_jump(MachineFunction *machine, BlockRef target);
 
 /* The operand of that number, among those that start at `operands`, stepping over forms' own. */

@@ -147,7 +147,7 @@ static void assign(Assigner *assigner, IntervalRef ref, Register reg)
 static bool is_free(const Assigner *assigner, const Interval *interval, Register reg)
 {
     return !occupancy_conflicts(&assigner->occupancy, assigner->occupancy.taken, reg,
-                                &interval->segments);
+                                &interval->segments, &(Glance){0});
 }
 
 /* The register that would make a copy to or from `own` needless. */
@@ -209,19 +209,19 @@ static bool is_worth_preserving(const Interval *interval)
     return interval->cost >= PRESERVING_COST || interval->priority == FLT_MAX;
 }
 
-static Register first_free(Assigner *assigner, IntervalRef ref)
+/* One that the function has yet to save is taken only if `may_preserve`. */
+static Register first_free(const Assigner *assigner, const Choices *choices,
+                           const SegmentArray *segments, bool may_preserve)
 {
-    const Interval *interval = interval_at(assigner->allocator, ref);
-    const Choices *choices = choices_for(assigner, class_of(assigner, ref));
-    Glance glance = glance_at(&assigner->occupancy, *interval->segments.items);
+    const Occupancy *occupancy = &assigner->occupancy;
+    Glance glance = glance_at(*segments->items);
     for (uint32_t i = 0; i < choices->count; i++) {
-        Register reg = choices->items[i].reg;
-        if (!glance_finds_taken(glance, choices->items[i].first_unit) &&
-            is_free(assigner, interval, reg) &&
-            (i < choices->free_count || is_worth_preserving(interval) ||
-             units_cover_register(assigner->allocator->tables, assigner->occupancy.used_units,
-                                  reg)))
-            return reg;
+        Choice choice = choices->items[i];
+        if (!glance_finds_taken(occupancy, glance, choice.first_unit) &&
+            (i < choices->free_count || may_preserve ||
+             units_cover_register(occupancy->tables, occupancy->used_units, choice.reg)) &&
+            !occupancy_conflicts(occupancy, occupancy->taken, choice.reg, segments, &glance))
+            return choice.reg;
     }
     return NO_REGISTER;
 }
@@ -296,7 +296,7 @@ static Register evict(Assigner *assigner, IntervalRef ref)
         float price = price_of_evicting(assigner, choices->items[i].reg);
         if (price > 0 && price < best.weight &&
             !occupancy_conflicts(&assigner->occupancy, assigner->occupancy.fixed,
-                                 choices->items[i].reg, &interval->segments))
+                                 choices->items[i].reg, &interval->segments, &(Glance){0}))
             best = (Hint){choices->items[i].reg, price};
     }
     for (uint32_t i = 0; best.reg && i < assigner->rivals.count; i++) {
@@ -313,16 +313,17 @@ static Register evict(Assigner *assigner, IntervalRef ref)
 static void place(Assigner *assigner, IntervalRef ref)
 {
     Allocator *allocator = assigner->allocator;
-    Register reg =
-        interval_at(allocator, ref)->is_copied ? best_free_hint(assigner, ref) : NO_REGISTER;
-    reg = reg ? reg : first_free(assigner, ref);
-    if (!reg && is_worth_preserving(interval_at(allocator, ref)))
+    const Interval *interval = interval_at(allocator, ref);
+    Register reg = interval->is_copied ? best_free_hint(assigner, ref) : NO_REGISTER;
+    if (!reg)
+        reg = first_free(assigner, choices_for(assigner, class_of(assigner, ref)),
+                         &interval->segments, is_worth_preserving(interval));
+    if (!reg && is_worth_preserving(interval))
         reg = evict(assigner, ref);
     if (reg) {
         assign(assigner, ref, reg);
         return;
     }
-    const Interval *interval = interval_at(allocator, ref);
     if (interval->extent == EXTENT_INSTRUCTION)
         diagnostics_fail(allocator->arena->diagnostics,
                          allocator->sites[interval->references->instruction].instruction->location,
@@ -350,16 +351,9 @@ static Register find_roomy_register(Assigner *assigner, IntervalRef ref)
          own.from > block.from && own.to < block.to && margin >= NARROWEST_MARGIN; margin /= 2) {
         Segment wide = {own.from - MINIMUM(margin, own.from - block.from),
                         MINIMUM(own.to + margin, block.to)};
-        Glance glance = glance_at(&assigner->occupancy, wide);
-        for (uint32_t i = 0; i < choices->count; i++) {
-            Register reg = choices->items[i].reg;
-            if (!glance_finds_taken(glance, choices->items[i].first_unit) &&
-                !occupancy_conflicts(&assigner->occupancy, assigner->occupancy.taken, reg,
-                                     &(SegmentArray){&wide, 1, 1}) &&
-                (i < choices->free_count ||
-                 units_cover_register(allocator->tables, assigner->occupancy.used_units, reg)))
-                return reg;
-        }
+        Register reg = first_free(assigner, choices, &(SegmentArray){&wide, 1, 1}, false);
+        if (reg)
+            return reg;
     }
     return interval->assigned;
 }

@@ -4,18 +4,21 @@
 
 #include "runtime/support/bits.h"
 
-static inline bool row_has_any(const uint64_t *row, Segment segment)
+static inline bool row_has_any(const uint64_t *row, Segment segment, Glance *found)
 {
     uint64_t mask = first_word_mask(segment);
-    uint32_t word = segment.from / WORD_BITS;
-    for (; word < (segment.to - 1) / WORD_BITS; word++, mask = UINT64_MAX) {
-        if (row[word] & mask)
+    uint32_t last = (segment.to - 1) / WORD_BITS;
+    for (uint32_t word = segment.from / WORD_BITS; word <= last; word++, mask = UINT64_MAX) {
+        mask &= word == last ? last_word_mask(segment) : UINT64_MAX;
+        if (row[word] & mask) {
+            *found = (Glance){word, mask};
             return true;
+        }
     }
-    return row[word] & mask & last_word_mask(segment);
+    return false;
 }
 
-static void row_change(uint64_t *row, Segment segment, bool toggles)
+static inline void row_change(uint64_t *row, Segment segment, bool toggles)
 {
     uint32_t last = (segment.to - 1) / WORD_BITS;
     uint64_t mask = first_word_mask(segment);
@@ -26,13 +29,13 @@ static void row_change(uint64_t *row, Segment segment, bool toggles)
 }
 
 bool occupancy_conflicts(const Occupancy *occupancy, const uint64_t *rows, Register reg,
-                         const SegmentArray *segments)
+                         const SegmentArray *segments, Glance *where)
 {
     Range units = occupancy->tables->registers.items[reg].units;
     for (uint32_t i = 0; i < units.count; i++) {
         const uint64_t *row = rows + list_item(occupancy->tables, units, i) * occupancy->row_size;
         for (uint32_t j = 0; j < segments->count; j++) {
-            if (row_has_any(row, segments->items[j]))
+            if (row_has_any(row, segments->items[j], where))
                 return true;
         }
     }

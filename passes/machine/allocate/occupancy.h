@@ -22,30 +22,30 @@ static inline uint64_t last_word_mask(Segment segment)
     return UINT64_MAX >> (WORD_BITS - 1 - (segment.to - 1) % WORD_BITS);
 }
 
-/* A quick test of a segment's first word of positions, which rules out most registers. */
+/* Some of an interval's positions, all in one word. Those at its start, or where the last register
+ * was found taken, rule out most others. */
 typedef struct Glance {
-    const uint64_t *column;
-    size_t row_size;
+    uint32_t word;
     uint64_t mask;
 } Glance;
 
-static inline Glance glance_at(const Occupancy *occupancy, Segment segment)
+static inline Glance glance_at(Segment segment)
 {
     uint32_t word = segment.from / WORD_BITS;
     uint64_t mask = word == (segment.to - 1) / WORD_BITS ? last_word_mask(segment) : UINT64_MAX;
-    return (Glance){occupancy->taken + word, occupancy->row_size, first_word_mask(segment) & mask};
+    return (Glance){word, first_word_mask(segment) & mask};
 }
 
-static inline bool glance_finds_taken(Glance glance, RegUnit unit)
+static inline bool glance_finds_taken(const Occupancy *occupancy, Glance glance, RegUnit unit)
 {
-    return glance.column[unit * glance.row_size] & glance.mask;
+    return occupancy->taken[unit * occupancy->row_size + glance.word] & glance.mask;
 }
 
 Occupancy occupancy_create(const Allocator *allocator);
 
-/* `rows` is `taken` or `fixed`. */
+/* `rows` is `taken` or `fixed`. Sets `where` if there is a conflict. */
 bool occupancy_conflicts(const Occupancy *occupancy, const uint64_t *rows, Register reg,
-                         const SegmentArray *segments);
+                         const SegmentArray *segments, Glance *where);
 
 /* Takes the register for those segments if it was free, and frees it if it was taken. */
 void occupancy_toggle(Occupancy *occupancy, Register reg, const SegmentArray *segments);

@@ -13,28 +13,12 @@ typedef struct Yield {
 typedef struct Reduction {
     const RuleInfo *rule;
     const ActionInfo *actions;
-    Bound bound[OPERAND_LIMIT];
+    const Bound *bound;
     uint64_t variables[OPERAND_LIMIT];
     bool has_variables;
     uint32_t first_instruction;
     Yield yields[ACTION_LIMIT];
 } Reduction;
-
-Home home_create(Reducer *reducer, ClassRef class_ref)
-{
-    return (Home){.reg = virtual_register_create(reducer->machine, class_ref),
-                  .class_ref = class_ref};
-}
-
-MachineInstruction *emit(Reducer *reducer, MachineOpcode opcode, const MachineOperand *operands,
-                         uint32_t count)
-{
-    ARRAY_PUSH(reducer->machine->arena, reducer->out,
-               machine_instruction(reducer->machine, opcode, operands, count));
-    MachineInstruction *instruction = &ARRAY_LAST(reducer->out);
-    instruction->location = reducer->location;
-    return instruction;
-}
 
 void emit_copy(Reducer *reducer, Home to, Home from)
 {
@@ -65,7 +49,7 @@ static inline Yield yield_operand(Reducer *reducer, MachineOperand operand)
     return (Yield){.first = reducer->stack.count - 1, .count = 1};
 }
 
-static Yield yield_home(Reducer *reducer, Home home)
+static inline Yield yield_home(Reducer *reducer, Home home)
 {
     Yield yield = yield_operand(reducer, home_operand(home, ACCESS_READ));
     yield.class_ref = home.class_ref;
@@ -105,14 +89,15 @@ static Yield argument_of(const Reducer *reducer, const Reduction *reduction,
 static void run_actions(Reducer *reducer, const RuleInfo *rule, const Bound *bound,
                         Yield results[RESULT_LIMIT]);
 
-static Yield yield_variable(Reducer *reducer, Bound bound)
+static inline Yield yield_variable(Reducer *reducer, Bound bound)
 {
     const Matcher *matcher = &reducer->matcher;
     if (bound.label == BOUND_IN_REGISTER)
         return yield_home(reducer, reducer->home_of(reducer, bound.value));
     if (bound.label != BOUND_AS_IT_IS) {
         const Label *label = &matcher->labels.items[bound.label];
-        Yield form[RESULT_LIMIT] = {{0}};
+        Yield form[RESULT_LIMIT];
+        form[0] = (Yield){0};
         run_actions(reducer, &matcher->tables->rules.items[label->rule],
                     &matcher->bindings.items[label->bound], form);
         return form[0];
@@ -173,8 +158,8 @@ static ClassRef class_of_result(const Reducer *reducer, const OperandInfo *info)
     return reducer->matcher.tables->classes.items[class_ref].uncopyable ? NO_CLASS : class_ref;
 }
 
-static Yield finish_instruction(Reducer *reducer, uint32_t row, uint32_t start,
-                                uint32_t result_count)
+static inline Yield finish_instruction(Reducer *reducer, uint32_t row, uint32_t start,
+                                       uint32_t result_count)
 {
     const TargetTables *tables = reducer->matcher.tables;
     const InstructionInfo *info = &tables->instructions.items[row];
@@ -367,21 +352,67 @@ static Yield yield_join(Reducer *reducer, const Reduction *reduction, const Acti
     return yield_home(reducer, whole);
 }
 
+/* An action that takes no arguments. */
+static inline Yield yield_leaf(Reducer *reducer, Reduction *reduction, const ActionInfo *action)
+{
+    if (action->kind == ACTION_VARIABLE)
+        return yield_variable(reducer, reduction->bound[action->subject]);
+    if (action->kind == ACTION_LABEL)
+        return yield_operand(reducer,
+                             (MachineOperand){.kind = MACHINE_BLOCK, .block = reducer->target});
+    if (action->kind == ACTION_REGISTER)
+        return yield_home(reducer, (Home){.reg = action->subject});
+    return yield_computed(reducer, reduction, action);
+}
+
+/* The arguments of a direct rule are yielded where its instruction wants them. */
+static inline Yield yield_directly(Reducer *reducer, Reduction *reduction)
+{
+    const TargetTables *tables = reducer->matcher.tables;
+    uint32_t count = reduction->rule->actions.count - 1;
+    uint32_t row = reduction->actions[count].subject;
+    const InstructionInfo *info = &tables->instructions.items[row];
+    const OperandInfo *operands = &tables->operands.items[info->operands.first];
+    uint32_t result_count = info->operands.count - count;
+    uint32_t start = reducer->stack.count;
+    if (info->form_of || result_count)
+        yield_operand(reducer, (MachineOperand){.kind = MACHINE_FORM, .form = row});
+    bool needs_copies = false;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t place = reducer->stack.count;
+        Yield yield = yield_leaf(reducer, reduction, &reduction->actions[i]);
+        if (yield.first != place || reducer->stack.count != place + yield.count) {
+            memmove(&reducer->stack.items[place], &reducer->stack.items[yield.first],
+                    yield.count * sizeof(MachineOperand));
+            reducer->stack.count = place + yield.count;
+        }
+        reduction->yields[i] = (Yield){place, yield.count, yield.class_ref};
+        needs_copies |= yield.class_ref && yield.class_ref != operands[result_count + i].source;
+    }
+    if (result_count)
+        reducer->stack.items[start] =
+            register_operand(home_create(reducer, operands->source).reg,
+                             ACCESS_WRITE | (operands->is_early ? ACCESS_EARLY : 0));
+    for (uint32_t i = 0; needs_copies && i < count; i++) {
+        Yield yield = reduction->yields[i];
+        if (!yield.class_ref)
+            continue;
+        Home home = home_in_class(reducer, home_of_yield(reducer, yield),
+                                  operands[result_count + i].source);
+        reducer->stack.items[yield.first] = home_operand(home, ACCESS_READ);
+    }
+    if (!info->form_of)
+        return finish_instruction(reducer, row, start, result_count);
+    reducer->stack.items[start].span = reducer->stack.count - start - 1;
+    return (Yield){.first = start, .count = reducer->stack.count - start};
+}
+
 static Yield run_action(Reducer *reducer, Reduction *reduction, const ActionInfo *action)
 {
     Yield yield = {0};
     switch ((ActionKind)action->kind) {
-    case ACTION_VARIABLE:
-        return yield_variable(reducer, reduction->bound[action->subject]);
-    case ACTION_LABEL:
-        return yield_operand(reducer,
-                             (MachineOperand){.kind = MACHINE_BLOCK, .block = reducer->target});
-    case ACTION_REGISTER:
-        return yield_home(reducer, (Home){.reg = action->subject});
-    case ACTION_IMMEDIATE:
-    case ACTION_CONSTANT:
-    case ACTION_LITERAL:
-        return yield_computed(reducer, reduction, action);
+    default:
+        return yield_leaf(reducer, reduction, action);
     case ACTION_EMIT:
         return yield_shared_instruction(reducer, reduction, action);
     case ACTION_PART:
@@ -413,9 +444,12 @@ static void run_actions(Reducer *reducer, const RuleInfo *rule, const Bound *bou
     reduction.rule = rule;
     reduction.actions = &tables->actions.items[rule->actions.first];
     reduction.has_variables = false;
+    reduction.bound = bound;
+    if (rule->is_direct) {
+        results[0] = yield_directly(reducer, &reduction);
+        return;
+    }
     reduction.first_instruction = reducer->out->count;
-    for (uint32_t i = 0; i < rule->variable_count; i++)
-        reduction.bound[i] = bound[i];
     for (uint32_t i = 0; i < rule->actions.count; i++)
         reduction.yields[i] = run_action(reducer, &reduction, &reduction.actions[i]);
     for (uint32_t i = 0; i < rule->results.count; i++)

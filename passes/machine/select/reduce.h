@@ -49,9 +49,21 @@ static inline MachineOperand home_operand(Home home, RegisterAccess access)
         .kind = MACHINE_REGISTER, .access = (uint8_t)access, .part = home.part, .reg = home.reg};
 }
 
-Home home_create(Reducer *reducer, ClassRef class_ref);
-MachineInstruction *emit(Reducer *reducer, MachineOpcode opcode, const MachineOperand *operands,
-                         uint32_t count);
+static inline Home home_create(Reducer *reducer, ClassRef class_ref)
+{
+    return (Home){.reg = virtual_register_create(reducer->machine, class_ref),
+                  .class_ref = class_ref};
+}
+
+static inline MachineInstruction *emit(Reducer *reducer, MachineOpcode opcode,
+                                       const MachineOperand *operands, uint32_t count)
+{
+    MachineInstruction made = machine_instruction(reducer->machine, opcode, operands, count);
+    made.location = reducer->location;
+    ARRAY_PUSH(reducer->machine->arena, reducer->out, made);
+    return &ARRAY_LAST(reducer->out);
+}
+
 void emit_copy(Reducer *reducer, Home to, Home from);
 
 /* The same value in a register of the class: where it is, if that will do. */
