@@ -98,6 +98,27 @@ static void redirect_exits(MachineFunction *machine, MachineBlock *block, const 
     }
 }
 
+static void list_predecessors(MachineFunction *machine)
+{
+    size_t total = 0;
+    ARRAY_EACH(BlockRef, block, &machine->order)
+        machine_block(machine, *block)->predecessors = (IndexArray){0};
+    ARRAY_EACH(BlockRef, block, &machine->order) {
+        total += machine_block(machine, *block)->successors.count;
+        ARRAY_EACH(MachineEdge, edge, &machine_block(machine, *block)->successors)
+            machine_block(machine, edge->block)->predecessors.capacity++;
+    }
+    BlockRef *space = arena_allocate(machine->arena, total * sizeof *space);
+    ARRAY_EACH(BlockRef, block, &machine->order) {
+        machine_block(machine, *block)->predecessors.items = space;
+        space += machine_block(machine, *block)->predecessors.capacity;
+    }
+    ARRAY_EACH(BlockRef, block, &machine->order) {
+        ARRAY_EACH(MachineEdge, edge, &machine_block(machine, *block)->successors)
+            ARRAY_PUSH(machine->arena, &machine_block(machine, edge->block)->predecessors, *block);
+    }
+}
+
 void machine_split_edges(MachineFunction *machine,
                          bool (*wanted)(void *, BlockRef from, BlockRef to, BlockRef between),
                          void *argument)
@@ -116,10 +137,5 @@ void machine_split_edges(MachineFunction *machine,
         if (machine->blocks.count != earlier_blocks)
             redirect_exits(machine, machine_block(machine, from), detours);
     }
-    ARRAY_EACH(BlockRef, block, &machine->order)
-        machine_block(machine, *block)->predecessors.count = 0;
-    ARRAY_EACH(BlockRef, block, &machine->order) {
-        ARRAY_EACH(MachineEdge, edge, &machine_block(machine, *block)->successors)
-            ARRAY_PUSH(machine->arena, &machine_block(machine, edge->block)->predecessors, *block);
-    }
+    list_predecessors(machine);
 }

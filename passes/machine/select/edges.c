@@ -14,14 +14,18 @@ static void add_edges(Selector *selector, BlockRef ref, uint32_t *places, float 
 {
     MachineBlock *block = machine_block(selector->machine, ref);
     const BlockList *successors = block_successors(selector->function, ref);
-    if (successors->count)
-        cfg_edge_probabilities(selector->cfg, selector->function, ref, probabilities);
+    if (!successors->count)
+        return;
+    cfg_edge_probabilities(selector->cfg, selector->function, ref, probabilities);
+    block->successors.capacity = successors->count;
+    block->successors.items =
+        arena_allocate(selector->machine->arena, successors->count * sizeof(MachineEdge));
     for (uint32_t i = 0; i < successors->count; i++) {
         BlockRef to = successors->items[i];
         if (places[to] >= block->successors.count ||
             block->successors.items[places[to]].block != to) {
             places[to] = block->successors.count;
-            ARRAY_PUSH(selector->machine->arena, &block->successors, (MachineEdge){.block = to});
+            block->successors.items[block->successors.count++] = (MachineEdge){.block = to};
         }
         block->successors.items[places[to]].probability += probabilities[i];
     }
@@ -45,6 +49,7 @@ void create_blocks(Selector *selector)
     machine->blocks.items = ARENA_NEW(machine->arena, MachineBlock, machine->blocks.capacity);
     uint32_t *places = ARENA_NEW(selector->arena, uint32_t, function->blocks.count);
     ARRAY(float) probabilities = {0};
+    ARRAY_RESERVE(machine->arena, &machine->order, machine->blocks.capacity);
     ARRAY_EACH(BlockRef, ref, &selector->cfg->order) {
         MachineBlock *block = machine_block(machine, *ref);
         block->frequency = selector->cfg->blocks[*ref].frequency;
@@ -133,11 +138,10 @@ static void place_copies(Edges *edges, BlockRef from, BlockRef to, EdgeCopies *e
     BlockRef between = map_get(&edges->between, (uint64_t)from << 32 | to);
     BlockRef place = between ? between : from;
     InstructionArray *groups[] = {&edge->saves, &edge->copies, &edge->constants};
+    uint32_t index = machine_first_exit(selector->machine, machine_block(selector->machine, place));
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
-        insert_instructions(
-            selector, place,
-            machine_first_exit(selector->machine, machine_block(selector->machine, place)),
-            groups[i]);
+        insert_instructions(selector, place, index, groups[i]);
+        index += groups[i]->count;
         groups[i]->count = 0;
     }
 }

@@ -36,20 +36,6 @@ ClassRef class_for_value(const Selector *selector, const Node *node)
     return class_ref;
 }
 
-static bool is_placed(Opcode op)
-{
-    return op == OP_CALL || op == OP_TAIL_CALL || op == OP_RETURN || op == OP_INLINE_ASM;
-}
-
-uint32_t first_plain_operand(const Node *node)
-{
-    if (node->op == OP_CALL || node->op == OP_TAIL_CALL)
-        return 1;
-    bool is_plain = is_placed(node->op) || node->op == OP_PHI || node->op == OP_SET_REGISTER ||
-                    node->op == OP_EXTRACT_VALUE;
-    return is_plain ? 0 : node->operand_count;
-}
-
 static bool is_plain_jump(const Node *node)
 {
     return node->op == OP_JUMP ||
@@ -130,12 +116,12 @@ static void need_leaves(Selector *selector, LabelRef ref)
     const Matcher *matcher = &selector->reducer.matcher;
     const Label *label = &matcher->labels.items[ref];
     const Bound *bound = &matcher->bindings.items[label->bound];
-    for (uint32_t i = 0; i < matcher->tables->rules.items[label->rule].variable_count; i++) {
-        if (bound[i].label == BOUND_IN_REGISTER &&
-            node_at(selector->function, bound[i].value)->block)
-            selector->is_needed[bound[i].value] = true;
-        else if (bound[i].label >= FIRST_LABEL)
-            need_leaves(selector, bound[i].label);
+    const Bound *end = bound + matcher->tables->rules.items[label->rule].variable_count;
+    for (bool *is_needed = selector->is_needed; bound < end; bound++) {
+        if (bound->label >= FIRST_LABEL)
+            need_leaves(selector, bound->label);
+        else if (bound->label == BOUND_IN_REGISTER)
+            is_needed[bound->value] = true;
     }
 }
 
@@ -346,10 +332,12 @@ MachineFunction *select_instructions(Function *function, const Cfg *cfg, Subtarg
                   .shares_tuples = options.optimise,
                   .location = symbol_at(function->module, function->symbol)->location};
     selector.is_needed = ARENA_NEW(scratch, bool, function->node_count);
+
     selector.homes = ARENA_NEW(scratch, Home, function->node_count);
     selector.blocks = ARENA_NEW(scratch, SelectedBlock, function->blocks.count);
     ARRAY_RESERVE(scratch, &selector.reducer.matcher.labels, 2 * (size_t)function->node_count);
     ARRAY_RESERVE(scratch, &selector.reducer.matcher.bindings, 4 * (size_t)function->node_count);
+    ARRAY_RESERVE(function->arena, &selector.machine->virtual_classes, function->node_count);
     gather_facts(&selector);
     label_nodes(&selector);
     find_needed(&selector);

@@ -29,7 +29,22 @@ _Noreturn void fail_to_select(const Selector *selector, const Node *node);
 ClassRef class_for_value(const Selector *selector, const Node *node);
 
 /* Operands from this one on are taken in registers, and not through a pattern. */
-uint32_t first_plain_operand(const Node *node);
+static inline uint32_t first_plain_operand(const Node *node)
+{
+    switch (node->op) {
+    case OP_CALL:
+    case OP_TAIL_CALL:
+        return 1;
+    case OP_RETURN:
+    case OP_INLINE_ASM:
+    case OP_PHI:
+    case OP_SET_REGISTER:
+    case OP_EXTRACT_VALUE:
+        return 0;
+    default:
+        return node->operand_count;
+    }
+}
 
 /* explain.c: for a node that has just become the block's instructions from that one on. */
 void explain_selected(Selector *selector, ValueRef value, uint32_t first_instruction);
