@@ -166,6 +166,17 @@ static StepRef compile_replacement(Computation *computation, const Term *right, 
     return computation_add(computation, all);
 }
 
+/* Empty, unless the result is a list. */
+static Range composed_types(Computation *computation, StepRef result)
+{
+    const ExpressionStep *list = computation_step(computation, result);
+    TypeRef types[STEP_OPERAND_LIMIT];
+    uint32_t count = list->op == OP_COMPOSE ? list->arity : 0;
+    for (uint32_t i = 0; i < count; i++)
+        types[i] = computation_step(computation, list->operands[i])->type;
+    return description_add_list(computation->scope->checker->description, types, count);
+}
+
 static void add_intrinsic_expansion(Scope *scope, const Statement *statement)
 {
     Checker *checker = scope->checker;
@@ -193,6 +204,7 @@ static void add_intrinsic_expansion(Scope *scope, const Statement *statement)
                                                                     info.result_count, true);
     info.type = computation_step(&computation, result)->type;
     info.result_count = MAXIMUM(computation_step(&computation, result)->result_count, 1);
+    info.result_types = composed_types(&computation, result);
     info.operand_types =
         description_add_list(checker->description, operand_types, application.operand_count);
     info.predicate = check_line_predicate(scope, statement);

@@ -35,14 +35,7 @@ static bool has_base_name(String name, const char *base)
 
 TypeRef intrinsic_result_type(const TargetTables *tables, const IntrinsicInfo *info, uint32_t index)
 {
-    if (info->result_types.count)
-        return list_item(tables, info->result_types, index);
-    if (!info->expression)
-        return info->type;
-    Range range = tables->expressions.items[info->expression].steps;
-    const ExpressionStep *steps = &tables->expression_steps.items[range.first];
-    const ExpressionStep *last = &steps[range.count - 1];
-    return last->op == OP_COMPOSE ? steps[step_operand(last, index)].type : info->type;
+    return info->result_types.count ? list_item(tables, info->result_types, index) : info->type;
 }
 
 static bool yields(const TargetTables *tables, const IntrinsicInfo *info, const TypeTable *types,
