@@ -101,7 +101,7 @@ static bool try_to_guard(MachineFunction *machine, const MachineInstruction *ins
     return false;
 }
 
-static BlockRef jump_target(const MachineBlock *block)
+static inline BlockRef jump_target(const MachineBlock *block)
 {
     const InstructionArray *instructions = &block->instructions;
     if (!instructions->count || ARRAY_LAST(instructions).opcode != MACHINE_JUMP)
@@ -110,7 +110,7 @@ static BlockRef jump_target(const MachineBlock *block)
 }
 
 /* Clears `is_private` if any other way leads to one of the blocks on this one. */
-static BlockRef skip_empty_blocks(const Converter *converter, BlockRef ref, bool *is_private)
+static inline BlockRef skip_empty_blocks(const Converter *converter, BlockRef ref, bool *is_private)
 {
     for (uint32_t passed = 0;; passed++) {
         const MachineBlock *block = machine_block(converter->machine, ref);
@@ -158,7 +158,7 @@ static bool study_branch(const Converter *converter, const MachineBlock *block, 
         return false;
     for (uint32_t i = 0; i < 2; i++) {
         BlockRef target = branch_target(branch + i)->block;
-        memcpy(sides[i].guard, condition, (1 + condition->span) * sizeof *condition);
+        for (uint32_t inner = 0; inner <= condition->span; inner++) sides[i].guard[inner] = condition[inner];
         if (i)
             sides[i].guard->form = info_of(machine, condition->form)->opposite;
         sides[i].probability = 0;
@@ -250,9 +250,21 @@ static void count_entries(const Converter *converter)
     }
 }
 
+/* Whether any block starts with what might take a guard. */
+static bool has_guardable_block(const MachineFunction *machine)
+{
+    ARRAY_EACH(BlockRef, ref, &machine->order) {
+        const InstructionArray *instructions = &machine_block(machine, *ref)->instructions;
+        const InstructionInfo *first = info_of(machine, instructions->count ? instructions->items->instruction : 0);
+        if (first->is_predicable || first->twins)
+            return true;
+    }
+    return false;
+}
+
 void convert_ifs(MachineFunction *machine, Arena *scratch)
 {
-    if (machine->order.count == 1)
+    if (machine->order.count == 1 || !has_guardable_block(machine))
         return;
     Converter converter = {machine, ARENA_NEW(scratch, uint32_t, machine->blocks.count)};
     count_entries(&converter);

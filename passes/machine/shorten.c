@@ -8,10 +8,18 @@
 typedef struct Shortener {
     Ranges ranges;
     MachineFunction *machine;
-    uint64_t *live; /* a set of registers, which is exact for the uncopyable ones */
+    /* By register: the `time` of the nearest instruction to touch it, plus 1 if that reads it. */
+uint32_t *touches;
+uint32_t time; /* even, and growing */
     int64_t rest;   /* the most bytes from here to the end of the function */
     int64_t *rests; /* 1 + that, for each block that has been passed */
 } Shortener;
+
+/* Exact for an uncopyable register. */
+static bool is_live(const Shortener *shortener, Register reg)
+{
+    return shortener->touches[reg] & 1;
+}
 
 /* A twin's label lies ahead, past at least one instruction. */
 static bool labels_reach(const Shortener *shortener, const InstructionInfo *info,
@@ -33,10 +41,32 @@ static bool labels_reach(const Shortener *shortener, const InstructionInfo *info
 static bool clobbers_live(const Shortener *shortener, const InstructionInfo *info)
 {
     for (uint32_t i = 0; i < info->clobbers.count; i++) {
-        if (bitset_has(shortener->live, list_item(shortener->machine->tables, info->clobbers, i)))
+        if (is_live(shortener, list_item(shortener->machine->tables, info->clobbers, i)))
             return true;
     }
     return false;
+}
+
+/* The first twin that may fit, wherever the instruction stands. It is remembered by a hash, so a
+ * collision could at worst leave an instruction long. */
+static uint32_t first_candidate(const MachineFunction *machine, const MachineInstruction *instruction,
+                                uint32_t row)
+{
+    uint64_t hash = instruction->instruction;
+    EACH_OPERAND(operand, instruction) {
+        uint64_t value = operand->kind == MACHINE_IMMEDIATE ? (uint64_t)operand->immediate : operand->reg;
+        hash = hash_combine(hash, value << 3 | operand->kind);
+    }
+    Subtarget *subtarget = machine->subtarget;
+    uint32_t known = map_get(&subtarget->first_twins, hash);
+    if (known)
+        return known - 1;
+    TwinMatch match = {.original = instruction};
+    const TwinInfo *twins = machine->tables->twins.items;
+    while (row && !twin_matches(machine, &twins[row], &match) && !match.passed)
+        row = twins[row].next;
+    map_add(subtarget->arena, &subtarget->first_twins, hash, row + 1);
+    return row;
 }
 
 /* Yields whether the twin has taken the place of the previous instruction as well. */
@@ -44,17 +74,19 @@ static bool take_twin(const Shortener *shortener, MachineInstruction *instructio
 {
     MachineFunction *machine = shortener->machine;
     const TargetTables *tables = machine->tables;
-    if (instruction->opcode != MACHINE_TARGET || machine_guard(machine, instruction))
+    uint32_t row = tables->instructions.items[instruction->instruction].twins;
+if (!row || instruction->opcode != MACHINE_TARGET || machine_guard(machine, instruction))
         return false;
+if (instruction->has_plain_operands) row = first_candidate(machine, instruction, row);
     TwinMatch match;
     match.original = instruction;
     match.previous = is_first ? NULL : instruction - 1;
-    for (uint32_t row = tables->instructions.items[instruction->instruction].twins; row;
+    for (; row;
          row = tables->twins.items[row].next) {
         const TwinInfo *twin = &tables->twins.items[row];
         const InstructionInfo *info = &tables->instructions.items[twin->instruction];
         if (info->guard || clobbers_live(shortener, info) || !twin_matches(machine, twin, &match) ||
-            bitset_has(shortener->live, match.passed) || !labels_reach(shortener, info, &match))
+            (match.passed && is_live(shortener, match.passed)) || !labels_reach(shortener, info, &match))
             continue;
         *instruction = twin_instruction(machine, twin, &match, NULL);
         return match.passed != NO_REGISTER;
@@ -68,18 +100,16 @@ static void pass_instruction(Shortener *shortener, const MachineInstruction *ins
     if (instruction->opcode != MACHINE_TARGET)
         return;
     const TargetTables *tables = shortener->machine->tables;
-    bool always_writes = !machine_guard(shortener->machine, instruction);
+    uint32_t heeded = machine_guard(shortener->machine, instruction) ? ACCESS_READ : ACCESS_READ | ACCESS_WRITE;
+    uint32_t *touches = shortener->touches;
+    uint32_t time = shortener->time += 2;
     EACH_OPERAND(operand, instruction) {
-        if (operand->kind == MACHINE_REGISTER && operand->access & ACCESS_WRITE && always_writes)
-            bitset_remove(shortener->live, operand->reg);
-    }
-    EACH_OPERAND(operand, instruction) {
-        if (operand->kind == MACHINE_REGISTER && operand->access & ACCESS_READ)
-            bitset_add(shortener->live, operand->reg);
+        Register reg = operand->reg & -(Register)((operand->access & heeded) != 0);
+        touches[reg] = MAXIMUM(touches[reg], time + ((operand->access & ACCESS_READ) != 0));
     }
     Range uses = tables->instructions.items[instruction->instruction].uses;
     for (uint32_t i = 0; i < uses.count; i++)
-        bitset_add(shortener->live, list_item(tables, uses, i));
+        touches[list_item(tables, uses, i)] = time + 1;
 }
 
 static void shorten_block(Shortener *shortener, InstructionArray *instructions)
@@ -93,10 +123,10 @@ static void shorten_block(Shortener *shortener, InstructionArray *instructions)
         MachineInstruction *instruction = &instructions->items[i];
         i -= take_twin(shortener, instruction, i == 0);
         pass_instruction(shortener, instruction);
-        instructions->items[--kept] = *instruction;
+        if (instruction != &instructions->items[--kept]) instructions->items[kept] = *instruction;
     }
     instructions->count -= kept;
-    memmove(instructions->items, instructions->items + kept,
+    if (kept) memmove(instructions->items, instructions->items + kept,
             instructions->count * sizeof *instructions->items);
 }
 
@@ -119,7 +149,7 @@ void shorten_instructions(MachineFunction *machine, Arena *scratch)
     Shortener shortener = {
         .ranges.machine = machine,
         .machine = machine,
-        .live = ARENA_NEW(scratch, uint64_t, words_for_bits(machine->tables->registers.count)),
+        .touches = ARENA_NEW(scratch, uint32_t, machine->tables->registers.count),
         .rests = ARENA_NEW(scratch, int64_t, machine->blocks.count)};
     for (uint32_t i = machine->order.count; i--;) {
         BlockRef ref = machine->order.items[i];

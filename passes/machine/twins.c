@@ -8,7 +8,7 @@ typedef struct Walk {
     TwinMatch *match;
 } Walk;
 
-static bool bind(Walk *walk, uint32_t number, const MachineOperand *operand)
+static inline bool bind(Walk *walk, uint32_t number, const MachineOperand *operand)
 {
     const MachineFunction *machine = walk->machine;
     const OperandInfo *wanted =
@@ -65,11 +65,11 @@ bool twin_matches(const MachineFunction *machine, const TwinInfo *twin, TwinMatc
 {
     const TargetTables *tables = machine->tables;
     const InstructionInfo *info = &tables->instructions.items[twin->instruction];
-    if (!subtarget_enables(machine->subtarget, info->predicate))
+    match->passed = NO_REGISTER;
+if (!subtarget_enables(machine->subtarget, info->predicate))
         return false;
     Walk walk = {machine, info, &tables->twin_steps.items[twin->steps.first], match};
     const MachineInstruction *original = match->original;
-    match->passed = NO_REGISTER;
     for (uint32_t i = 0;
          i < info->operands.count && tables->operands.items[info->operands.first + i].is_result;
          i++) {
@@ -80,7 +80,8 @@ bool twin_matches(const MachineFunction *machine, const TwinInfo *twin, TwinMatc
         return false;
     if (info->guard)
         match->operands[info->guard - 1] = (MachineOperand){.kind = MACHINE_FORM};
-    uint64_t values[OPERAND_LIMIT];
+    if (!info->condition) return true;
+uint64_t values[OPERAND_LIMIT];
     machine_operand_values(machine, info, match->operands, values);
     return expression_evaluate(tables, info->condition, values);
 }
@@ -95,16 +96,15 @@ MachineInstruction twin_instruction(MachineFunction *machine, const TwinInfo *tw
         machine_operand(made.operands, instructions[made.instruction].operands.count);
     const MachineOperand *end = made.operands + made.operand_count;
     made.instruction = twin->instruction;
-    made.has_plain_operands = false;
+    made.has_plain_operands &= !guard && !match->passed;
     made.operand_count =
         (uint16_t)(info->operands.count + (guard ? guard->span : 0) + (size_t)(end - implicit));
     MachineOperand *out = made.operands =
-        ARENA_NEW(machine->arena, MachineOperand, made.operand_count + 1U);
+        arena_allocate(machine->arena, (made.operand_count + 1U) * sizeof *out);
     for (uint32_t i = 0; i < info->operands.count; i++) {
         const MachineOperand *operand = guard && i + 1 == info->guard ? guard : &match->operands[i];
-        memcpy(out, operand, (1 + operand->span) * sizeof *out);
-        out += 1 + operand->span;
+        for (uint32_t inner = 0; inner <= operand->span; inner++) *out++ = operand[inner];
     }
-    memcpy(out, implicit, (size_t)(end - implicit) * sizeof *out);
+    while (implicit < end) *out++ = *implicit++;
     return made;
 }
