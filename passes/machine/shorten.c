@@ -9,8 +9,8 @@ typedef struct Shortener {
     Ranges ranges;
     MachineFunction *machine;
     /* By register: the `time` of the nearest instruction to touch it, plus 1 if that reads it. */
-uint32_t *touches;
-uint32_t time; /* even, and growing */
+    uint32_t *touches;
+    uint32_t time;  /* even, and growing */
     int64_t rest;   /* the most bytes from here to the end of the function */
     int64_t *rests; /* 1 + that, for each block that has been passed */
 } Shortener;
@@ -49,13 +49,14 @@ static bool clobbers_live(const Shortener *shortener, const InstructionInfo *inf
 
 /* The first twin that may fit, wherever the instruction stands. It is remembered by a hash, so a
  * collision could at worst leave an instruction long. */
-static uint32_t first_candidate(const MachineFunction *machine, const MachineInstruction *instruction,
-                                uint32_t row)
+static uint32_t first_candidate(const MachineFunction *machine,
+                                const MachineInstruction *instruction, uint32_t row)
 {
     uint64_t hash = instruction->instruction;
     EACH_OPERAND(operand, instruction) {
-        uint64_t value = operand->kind == MACHINE_IMMEDIATE ? (uint64_t)operand->immediate : operand->reg;
-        hash = hash_combine(hash, value << 3 | operand->kind);
+        uint64_t value =
+            operand->kind == MACHINE_IMMEDIATE ? (uint64_t)operand->immediate : operand->reg;
+        hash = hash_combine(hash + operand->kind, value);
     }
     Subtarget *subtarget = machine->subtarget;
     uint32_t known = map_get(&subtarget->first_twins, hash);
@@ -75,18 +76,19 @@ static bool take_twin(const Shortener *shortener, MachineInstruction *instructio
     MachineFunction *machine = shortener->machine;
     const TargetTables *tables = machine->tables;
     uint32_t row = tables->instructions.items[instruction->instruction].twins;
-if (!row || instruction->opcode != MACHINE_TARGET || machine_guard(machine, instruction))
+    if (!row || instruction->opcode != MACHINE_TARGET || machine_guard(machine, instruction))
         return false;
-if (instruction->has_plain_operands) row = first_candidate(machine, instruction, row);
+    if (instruction->has_plain_operands)
+        row = first_candidate(machine, instruction, row);
     TwinMatch match;
     match.original = instruction;
     match.previous = is_first ? NULL : instruction - 1;
-    for (; row;
-         row = tables->twins.items[row].next) {
+    for (; row; row = tables->twins.items[row].next) {
         const TwinInfo *twin = &tables->twins.items[row];
         const InstructionInfo *info = &tables->instructions.items[twin->instruction];
         if (info->guard || clobbers_live(shortener, info) || !twin_matches(machine, twin, &match) ||
-            (match.passed && is_live(shortener, match.passed)) || !labels_reach(shortener, info, &match))
+            (match.passed && is_live(shortener, match.passed)) ||
+            !labels_reach(shortener, info, &match))
             continue;
         *instruction = twin_instruction(machine, twin, &match, NULL);
         return match.passed != NO_REGISTER;
@@ -100,7 +102,8 @@ static void pass_instruction(Shortener *shortener, const MachineInstruction *ins
     if (instruction->opcode != MACHINE_TARGET)
         return;
     const TargetTables *tables = shortener->machine->tables;
-    uint32_t heeded = machine_guard(shortener->machine, instruction) ? ACCESS_READ : ACCESS_READ | ACCESS_WRITE;
+    uint32_t heeded =
+        machine_guard(shortener->machine, instruction) ? ACCESS_READ : ACCESS_READ | ACCESS_WRITE;
     uint32_t *touches = shortener->touches;
     uint32_t time = shortener->time += 2;
     EACH_OPERAND(operand, instruction) {
@@ -123,11 +126,13 @@ static void shorten_block(Shortener *shortener, InstructionArray *instructions)
         MachineInstruction *instruction = &instructions->items[i];
         i -= take_twin(shortener, instruction, i == 0);
         pass_instruction(shortener, instruction);
-        if (instruction != &instructions->items[--kept]) instructions->items[kept] = *instruction;
+        if (instruction != &instructions->items[--kept])
+            instructions->items[kept] = *instruction;
     }
     instructions->count -= kept;
-    if (kept) memmove(instructions->items, instructions->items + kept,
-            instructions->count * sizeof *instructions->items);
+    if (kept)
+        memmove(instructions->items, instructions->items + kept,
+                instructions->count * sizeof *instructions->items);
 }
 
 static bool has_short_twins(const MachineFunction *machine)
@@ -146,11 +151,11 @@ void shorten_instructions(MachineFunction *machine, Arena *scratch)
     if (!has_short_twins(machine))
         return;
     /* No branch will be lengthened now, so none counts with further jumps. */
-    Shortener shortener = {
-        .ranges.machine = machine,
-        .machine = machine,
-        .touches = ARENA_NEW(scratch, uint32_t, machine->tables->registers.count),
-        .rests = ARENA_NEW(scratch, int64_t, machine->blocks.count)};
+    Shortener shortener = {.ranges.machine = machine,
+                           .machine = machine,
+                           .touches =
+                               ARENA_NEW(scratch, uint32_t, machine->tables->registers.count),
+                           .rests = ARENA_NEW(scratch, int64_t, machine->blocks.count)};
     for (uint32_t i = machine->order.count; i--;) {
         BlockRef ref = machine->order.items[i];
         shorten_block(&shortener, &machine_block(machine, ref)->instructions);

@@ -151,8 +151,8 @@ static inline MachineOperand *operand_of_step(const SpellingStep *step, MachineO
     return operand;
 }
 
-static void put_hole(const SyntaxWriter *writer, uint32_t row, MachineOperand *operands,
-                     const SpellingStep *step)
+static OUT_OF_LINE void put_hole(const SyntaxWriter *writer, uint32_t row, MachineOperand *operands,
+                                 const SpellingStep *step)
 {
     const TargetTables *tables = writer->machine->tables;
     const InstructionInfo *info = &tables->instructions.items[row];
@@ -211,25 +211,27 @@ static void put_syntax(const SyntaxWriter *writer, uint32_t row, MachineOperand 
     }
 }
 
-/* The mnemonic, which begins at `start`, ends at a space or a dot. */
-static void insert_guard(const SyntaxWriter *writer, size_t start, MachineOperand *guard)
+/* The guard follows the mnemonic, which ends at a space or a dot. */
+static OUT_OF_LINE void put_guarded(const SyntaxWriter *writer,
+                                    const MachineInstruction *instruction)
 {
     Text *text = writer->text;
-    size_t end = start;
+    size_t end = text->length;
+    put_syntax(writer, instruction->instruction, instruction->operands);
     while (end < text->length && text->bytes[end] != ' ' && text->bytes[end] != '.')
         end++;
     String rest = {.bytes =
                        arena_copy(writer->machine->arena, text->bytes + end, text->length - end),
                    .length = text->length - end};
     text->length = end;
-    put_form(writer, guard);
+    put_form(writer, machine_guard(writer->machine, instruction));
     text_append(text, rest);
 }
 
 void syntax_put_instruction(const SyntaxWriter *writer, const MachineInstruction *instruction)
 {
-    size_t start = writer->text->length;
-    put_syntax(writer, instruction->instruction, instruction->operands);
     if (instruction->guard)
-        insert_guard(writer, start, machine_guard(writer->machine, instruction));
+        put_guarded(writer, instruction);
+    else
+        put_syntax(writer, instruction->instruction, instruction->operands);
 }

@@ -6,7 +6,9 @@
 
 #include <stdio.h>
 
-enum { FIRST_CAPACITY = 64, LONGEST_NUMBER = 20 };
+enum { FIRST_CAPACITY = 64 };
+
+static const char DIGITS[] = "0123456789abcdef";
 
 bool string_equals(String left, String right)
 {
@@ -76,13 +78,18 @@ void text_grow(Text *text, size_t more)
 
 static inline void put_digits(Text *text, uint64_t value, unsigned base)
 {
-    char digits[LONGEST_NUMBER];
-    size_t first = sizeof digits;
-    do {
-        digits[--first] = "0123456789abcdef"[value % base];
-        value /= base;
-    } while (value);
-    text_append(text, (String){.bytes = digits + first, .length = sizeof digits - first});
+    size_t count = 1 + (value >= base);
+    for (uint64_t rest = value; rest >= (uint64_t)base * base; rest /= base)
+        count++;
+    if (count >= text->capacity - text->length)
+        text_grow(text, count);
+    char *first = text->bytes + text->length;
+    text->length += count;
+    for (; count > 2; value /= base)
+        first[--count] = DIGITS[value % base];
+    /* A lone digit takes the place of the zero before it. */
+    first[0] = DIGITS[(unsigned)value / base];
+    first[count - 1] = DIGITS[(unsigned)value % base];
 }
 
 void text_put_signed(Text *text, int64_t value)

@@ -11,6 +11,9 @@
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+/* For the rare path of a hot function, which then has no registers to save. */
+#define OUT_OF_LINE __attribute__((noinline))
+
 /* May hold any bytes, NUL among them. */
 typedef struct String {
     const char *bytes;
