@@ -11,16 +11,22 @@ uint64_t hash_bytes(const void *bytes, size_t size)
     const unsigned char *next = bytes;
     uint64_t hash = hash_combine(0, size);
     uint64_t word = 0;
-    for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
+    if (size < sizeof word) {
+        for (; size; size--)
+            word = word << 8 | *next++;
+        return hash_combine(hash, word);
+    }
+    /* The last word may overlap the one before it. */
+    const unsigned char *last = next + size - sizeof word;
+    for (; next < last; next += sizeof word) {
         memcpy(&word, next, sizeof word);
         hash = hash_combine(hash, word);
     }
-    for (word = 0; size; size--)
-        word = word << 8 | *next++;
+    memcpy(&word, last, sizeof word);
     return hash_combine(hash, word);
 }
 
-static void place(Map *map, MapEntry entry)
+static inline void place(Map *map, MapEntry entry)
 {
     uint32_t mask = map->capacity - 1;
     uint32_t slot = map_search(map, entry.key).slot;
@@ -31,10 +37,10 @@ static void place(Map *map, MapEntry entry)
 
 static bool has_room(const Map *map, size_t count)
 {
-    return count <= (size_t)map->capacity / 3 * 2;
+    return 3 * (uint64_t)count <= 2 * (uint64_t)map->capacity;
 }
 
-void map_reserve(Arena *arena, Map *map, size_t count)
+OUT_OF_LINE void map_reserve(Arena *arena, Map *map, size_t count)
 {
     if (has_room(map, count))
         return;
@@ -51,7 +57,8 @@ void map_reserve(Arena *arena, Map *map, size_t count)
 
 void map_add(Arena *arena, Map *map, uint64_t key, uint32_t value)
 {
-    map_reserve(arena, map, (size_t)map->count + 1);
+    if (!has_room(map, (size_t)map->count + 1))
+        map_reserve(arena, map, (size_t)map->count + 1);
     place(map, (MapEntry){.key = key, .value = value});
     map->count++;
 }

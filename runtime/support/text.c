@@ -10,19 +10,6 @@ enum { FIRST_CAPACITY = 64 };
 
 static const char DIGITS[] = "0123456789abcdef";
 
-bool string_equals(String left, String right)
-{
-    return left.length == right.length &&
-           (!left.length || memcmp(left.bytes, right.bytes, left.length) == 0);
-}
-
-bool string_starts_with(String string, const char *prefix)
-{
-    String wanted = string_of(prefix);
-    string.length = MINIMUM(string.length, wanted.length);
-    return string_equals(string, wanted);
-}
-
 char *string_copy(Arena *arena, String string)
 {
     char *copy = arena_allocate(arena, string.length + 1);

@@ -28,8 +28,17 @@ static inline String string_of(const char *terminated)
     return (String){.bytes = terminated, .length = strlen(terminated)};
 }
 
-bool string_equals(String left, String right);
-bool string_starts_with(String string, const char *prefix);
+static inline bool string_equals(String left, String right)
+{
+    return left.length == right.length &&
+           (!left.length || memcmp(left.bytes, right.bytes, left.length) == 0);
+}
+
+static inline bool string_starts_with(String string, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return string.length >= length && (!length || memcmp(string.bytes, prefix, length) == 0);
+}
 
 /* NUL-terminated results. */
 char *string_copy(Arena *arena, String string);

@@ -16,6 +16,11 @@ uint64_t read_alignment(Reader *reader, Literal alignment, Location location)
     return alignment.bits;
 }
 
+uint32_t read_attribute_alignment(Reader *reader, Literal alignment, Location location)
+{
+    return (uint32_t)MINIMUM(read_alignment(reader, alignment, location), UINT32_C(1) << 31);
+}
+
 void read_string_attribute(Reader *reader, Literal key, Literal value)
 {
     Name text = value.kind == LITERAL_ABSENT ? NO_NAME : reader_intern(reader, value);

@@ -140,6 +140,14 @@ ValueRef append(Reader *reader, ValueRef value)
     return value;
 }
 
+ValueRef append_if_new(Reader *reader, ValueRef value, Location location)
+{
+    if (node_at(reader->function, value)->location == location)
+        return append(reader, value);
+    open_block(reader, location);
+    return value;
+}
+
 ValueRef append_node(Reader *reader, Opcode op, TypeRef type, const ValueRef *operands,
                      uint32_t count, Location location)
 {

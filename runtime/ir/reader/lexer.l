@@ -2,10 +2,14 @@
  *
  * For speed, each rule takes the blanks after its token too, and no rule makes the scanner back up
  * (`flex -b` says so): every prefix of a token matches some rule. Metadata and the attributes that
- * mean nothing to isel never reach the parser. */
+  * mean nothing to isel never reach the parser.
+ *
+ * A common instruction that is laid out as LLVM prints it is one token, which lines.c takes apart.
+ * A line that only begins like one is given back, and scanned again word by word. */
 
 %top{
 #include "runtime/ir/reader/parser.h"
+#include "runtime/ir/reader/spelt.h"
 }
 
 %option reentrant prefix="ir_" extra-type="Reader *"
@@ -18,7 +22,9 @@
 #pragma GCC diagnostic ignored "-Wsign-compare"
 
 #define YY_DECL int ir_scan(IR_STYPE *value, Location *location, Reader *reader, void *yyscanner)
-#define YY_USER_ACTION *location = reader_location(reader, yytext);
+#define YY_USER_ACTION                              \
+    *location = reader_location(reader, yytext);    \
+    BEGIN(yy_cp >= reader->given_back_end ? LINES : INITIAL);
 #define YY_INPUT(buffer, result, size) ((result) = 0)
 #define YY_FATAL_ERROR(message) reader_fail(ir_get_extra(yyscanner), NO_LOCATION, "%s", message)
 
@@ -32,8 +38,22 @@
 
 #define YIELD(token, field, ...) return value->field = (__VA_ARGS__), TOKEN_##token
 #define TEXT(skipped) trimmed(yytext + (skipped), yytext + yyleng)
+#define FROM(at) (&(const char *){at})
 #define OPEN(token) return open_bracket(reader, *location), TOKEN_##token
 #define CLOSE(token) return reader->bracket_depth--, TOKEN_##token
+
+#define GIVE_BACK()                                 \
+    do {                                            \
+        reader->given_back_end = yytext + yyleng;   \
+        BEGIN(INITIAL);                             \
+        yyless(0);                                  \
+    } while (0)
+#define YIELD_LINE(read)                                                    \
+    if (line_can_stand(reader, yyg->yy_hold_char, yytext + yyleng + 1)) {   \
+        value->line = (Line){read, yytext};                                 \
+        return *yytext == '%' ? TOKEN_DEFINING_LINE : TOKEN_LINE;           \
+    }                                                                       \
+    GIVE_BACK()
 
 /* Drops the blanks, and the `=` or `:` of a definition, that a rule took after a word. */
 static inline String trimmed(const char *start, const char *end)
@@ -43,34 +63,14 @@ static inline String trimmed(const char *start, const char *end)
     return (String){.bytes = start, .length = (size_t)(end - start)};
 }
 
-static inline Literal spelt(LiteralKind kind, String text)
+static inline Literal spelt_as(LiteralKind kind, String text)
 {
-    return (Literal){.kind = kind, .length = (uint32_t)text.length, .bytes = text.bytes};
-}
-
-static inline uint32_t number_at(Reader *reader, const char *digits)
-{
-    uint64_t number = 0;
-    for (const char *at = digits; *at >= '0' && *at <= '9'; at++) {
-        number = number * 10 + (unsigned)(*at - '0');
-        if (number > UINT32_MAX)
-            reader_fail(reader, reader_location(reader, digits), "this number is too large");
-    }
-    return (uint32_t)number;
+    return spelt(kind, text.bytes, text.bytes + text.length);
 }
 
 static inline Literal numbered(Reader *reader, LiteralKind kind, const char *digits)
 {
-    return (Literal){.kind = kind, .bits = number_at(reader, digits)};
-}
-
-static inline TypeRef integer_type(Reader *reader, const char *text)
-{
-    uint32_t width = number_at(reader, text + 1);
-    if (!width || width > TYPE_INTEGER_WIDTH_LIMIT)
-        reader_fail(reader, reader_location(reader, text), "an integer must have 1 to %d bits",
-                    TYPE_INTEGER_WIDTH_LIMIT);
-    return type_integer(width);
+    return (Literal){.kind = kind, .bits = take_number(reader, &digits)};
 }
 
 static inline void open_bracket(Reader *reader, Location location)
@@ -79,10 +79,28 @@ static inline void open_bracket(Reader *reader, Location location)
         reader_fail(reader, location, "brackets are nested more than %d deep", TYPE_NESTING_LIMIT);
 }
 
+/* Whether a line is a whole instruction, given where it is and the text that comes next. */
+static inline bool line_can_stand(const Reader *reader, char next, const char *rest)
+{
+    return reader->function->symbol && !reader->is_after_tail &&
+           (next == '%' || is_digit(next) || next == '}' || starts_statement(next, rest));
+}
+
 static Literal metadata_at(Reader *reader, const char *start)
 {
-    const char *end = metadata_skip_value(reader, start);
-    return spelt(LITERAL_METADATA, (String){.bytes = start, .length = (size_t)(end - start)});
+        return spelt(LITERAL_METADATA, start, metadata_skip_value(reader, start));
+}
+
+/* LLVM lists a block's predecessors in a comment after its label, far to the right. */
+static const char *skip_remark(const char *at)
+{
+    at += strspn(at, " ");
+    const char *end = *at == ';' ? at + strcspn(at, "\r\n") : at;
+    if (!*end)
+        return at;
+    while (*end == '\n' || *end == ' ')
+        end++;
+    return end;
 }
 %}
 
@@ -97,7 +115,45 @@ WORD    [a-z][a-z0-9_]*
 QUOTED  \"[^"]*\"
 TAG     [-A-Za-z$._\\][-A-Za-z$._\\0-9]*
 
+/* The parts of whole lines. */
+PLAIN   [A-Za-z._][A-Za-z._0-9]*
+LOCAL   "%"({DIGITS}|{PLAIN})
+VALUE   {LOCAL}|"@"{PLAIN}|-?{DIGITS}|null|true|false
+LANE    i{DIGITS}|float
+TYPE    {LANE}|ptr|double|"<"{DIGITS}" x "{LANE}">"
+TYPED   {TYPE}" "{VALUE}
+RIGHT   {VALUE}|"splat (i"{DIGITS}" "-?{DIGITS}")"
+ELEMENT {TYPE}|{LOCAL}|"["{DIGITS}" x "({LANE}|ptr|{LOCAL})"]"
+BINARY  f?(add|sub|mul)|[fsu](div|rem)|and|x?or|shl|[al]shr
+CAST    trunc|[sz]ext|bitcast|ptrtoint|inttoptr
+FLAGS   (" "(nuw|nsw|exact|disjoint|nneg))*
+TEST    (samesign" ")?(eq|ne|[su][gl][te])
+ENTRY   "[ "{VALUE}", "{LOCAL}" ]"
+LABEL   "label "{LOCAL}
+PROMISE noundef|nonnull|readonly|"dereferenceable("{DIGITS}")"|"range("[-i0-9, ]+")"
+PASSING (({PROMISE}|signext|zeroext|"align "{DIGITS})" ")*
+GIVEN   {TYPE}" "{PASSING}{VALUE}
+CALLEE  "fastcc "?{PASSING}(void|{TYPE})" "("@"{PLAIN}|{LOCAL})
+IS      {LOCAL}" = "
+END     (", !"[a-z._]+" !"{DIGITS})*\r?\n{_}
+
+%s LINES
+
 %%
+
+<LINES>{
+{IS}"load "{TYPE}", ptr "{VALUE}", align "{DIGITS}{END}         YIELD_LINE(line_load);
+"store "{TYPED}", ptr "{VALUE}", align "{DIGITS}{END}           YIELD_LINE(line_store);
+{IS}"getelementptr ""inbounds "?"nuw "?{ELEMENT}(", "{TYPED})+{END} YIELD_LINE(line_element_address);
+{IS}{BINARY}{FLAGS}" "{TYPED}", "{RIGHT}{END}                   YIELD_LINE(line_binary);
+{IS}"icmp "{TEST}" "{TYPED}", "{RIGHT}{END}                     YIELD_LINE(line_comparison);
+{IS}{CAST}{FLAGS}" "{TYPED}" to "{TYPE}{END}                    YIELD_LINE(line_conversion);
+{IS}(select|(extract|insert)element)" "{TYPED}(", "{TYPED})+{END} YIELD_LINE(line_listed);
+{IS}"phi "{TYPE}" "{ENTRY}(", "{ENTRY})*{END}                   YIELD_LINE(line_phi);
+"br "("i1 "{VALUE}", "{LABEL}", ")?{LABEL}{END}                 YIELD_LINE(line_branch);
+{IS}?"tail "?"call "{CALLEE}"("({GIVEN}(", "{GIVEN})*)?")"(" #"{DIGITS})?{END} YIELD_LINE(line_call);
+({IS}|"store "|"br "|"tail "|"call ")[^\n]*(\n{_})?             GIVE_BACK();
+}
 
 [ \t\r\n\f\v]+          ;
 [;^][^\r\n]*{_}         ;
@@ -106,34 +162,42 @@ TAG     [-A-Za-z$._\\][-A-Za-z$._\\0-9]*
 
 "%"{DIGITS}{_}          YIELD(LOCAL, literal, numbered(reader, LITERAL_LOCAL_NUMBER, yytext + 1));
 "%"{DIGITS}{_}={_}      YIELD(LOCAL_IS, literal, numbered(reader, LITERAL_LOCAL_NUMBER, yytext + 1));
-"%"{NAME}{_}            YIELD(LOCAL, literal, spelt(LITERAL_LOCAL_NAME, TEXT(1)));
-"%"{NAME}{_}={_}        YIELD(LOCAL_IS, literal, spelt(LITERAL_LOCAL_NAME, TEXT(1)));
+"%"{NAME}{_}            YIELD(LOCAL, literal, spelt_as(LITERAL_LOCAL_NAME, TEXT(1)));
+"%"{NAME}{_}={_}        YIELD(LOCAL_IS, literal, spelt_as(LITERAL_LOCAL_NAME, TEXT(1)));
 "%"{QUOTED}{_}          YIELD(LOCAL, literal, literal_string(reader, LITERAL_LOCAL_NAME, yytext + 1));
 "%"{QUOTED}{_}={_}      YIELD(LOCAL_IS, literal, literal_string(reader, LITERAL_LOCAL_NAME, yytext + 1));
 "@"{DIGITS}{_}          YIELD(GLOBAL, literal, numbered(reader, LITERAL_GLOBAL_NUMBER, yytext + 1));
 "@"{DIGITS}{_}={_}      YIELD(GLOBAL_IS, literal, numbered(reader, LITERAL_GLOBAL_NUMBER, yytext + 1));
-"@"{NAME}{_}            YIELD(GLOBAL, literal, spelt(LITERAL_GLOBAL_NAME, TEXT(1)));
-"@"{NAME}{_}={_}        YIELD(GLOBAL_IS, literal, spelt(LITERAL_GLOBAL_NAME, TEXT(1)));
+"@"{NAME}{_}            YIELD(GLOBAL, literal, spelt_as(LITERAL_GLOBAL_NAME, TEXT(1)));
+"@"{NAME}{_}={_}        YIELD(GLOBAL_IS, literal, spelt_as(LITERAL_GLOBAL_NAME, TEXT(1)));
 "@"{QUOTED}{_}          YIELD(GLOBAL, literal, literal_string(reader, LITERAL_GLOBAL_NAME, yytext + 1));
 "@"{QUOTED}{_}={_}      YIELD(GLOBAL_IS, literal, literal_string(reader, LITERAL_GLOBAL_NAME, yytext + 1));
-"$"{NAME}               YIELD(COMDAT_NAME, literal, spelt(LITERAL_STRING, TEXT(1)));
+"$"{NAME}               YIELD(COMDAT_NAME, literal, spelt_as(LITERAL_STRING, TEXT(1)));
 "$"{QUOTED}             YIELD(COMDAT_NAME, literal, literal_string(reader, LITERAL_STRING, yytext + 1));
-"#"{DIGITS}{_}          YIELD(GROUP, number, number_at(reader, yytext + 1));
-{DIGITS}:{_}            YIELD(BLOCK, literal, numbered(reader, LITERAL_LOCAL_NUMBER, yytext));
-{RUN}:{_}               YIELD(BLOCK, literal, spelt(LITERAL_LOCAL_NAME, TEXT(0)));
+"#"{DIGITS}{_}          YIELD(GROUP, number, take_number(reader, FROM(yytext + 1)));
+{DIGITS}:               {
+                            value->literal = numbered(reader, LITERAL_LOCAL_NUMBER, yytext);
+                            RESUME_AT(skip_remark(UNCUT(yyleng)));
+                            return TOKEN_BLOCK;
+                        }
+{RUN}:                  {
+                            value->literal = spelt_as(LITERAL_LOCAL_NAME, TEXT(0));
+                            RESUME_AT(skip_remark(UNCUT(yyleng)));
+                            return TOKEN_BLOCK;
+                        }
 {QUOTED}:{_}            YIELD(BLOCK, literal, literal_string(reader, LITERAL_LOCAL_NAME, yytext));
 
 {QUOTED}{_}             YIELD(STRING, literal, literal_string(reader, LITERAL_STRING, yytext));
 c{QUOTED}{_}            YIELD(CONSTANT, literal, literal_string(reader, LITERAL_STRING, yytext + 1));
 [%@$c]?\"[^"]*          reader_fail(reader, *location, "this string never ends");
--?{DIGITS}{_}           YIELD(INTEGER, literal, literal_integer(TEXT(0)));
-[us]0x{HEX}{_}          YIELD(INTEGER, literal, spelt(LITERAL_LONG_INTEGER, TEXT(0)));
+-?{DIGITS}{_}           YIELD(INTEGER, literal, take_integer(FROM(yytext)));
+[us]0x{HEX}{_}          YIELD(INTEGER, literal, spelt_as(LITERAL_LONG_INTEGER, TEXT(0)));
 0x[HKLMR]?{HEX}{_}      |
-[-+]?{DIGITS}"."[0-9]*([eE][-+]?{DIGITS})?{_} YIELD(CONSTANT, literal, spelt(LITERAL_FLOAT, TEXT(0)));
-{DIGITS}x               yyless(yyleng - 1); YIELD(INTEGER, literal, literal_integer(TEXT(0)));
+[-+]?{DIGITS}"."[0-9]*([eE][-+]?{DIGITS})?{_} YIELD(CONSTANT, literal, spelt_as(LITERAL_FLOAT, TEXT(0)));
+{DIGITS}x               yyless(yyleng - 1); YIELD(INTEGER, literal, take_integer(FROM(yytext)));
 
 ","{_}                  return TOKEN_COMMA;
-","{_}align[ ]+{DIGITS}{_} YIELD(COMMA_ALIGN, literal, literal_integer(TEXT(strchr(yytext, 'n') + 1 - yytext)));
+","{_}align[ ]+{DIGITS}{_} YIELD(COMMA_ALIGN, literal, take_integer(FROM(strpbrk(yytext, "0123456789"))));
 ","{_}a[a-z]*[ ]*       yyless(1); return TOKEN_COMMA;
 "="{_}                  return TOKEN_EQUALS;
 "*"{_}                  return TOKEN_STAR;
@@ -180,7 +244,7 @@ uwtable{_}              {
                         }
 
  /* The commonest words; words.c has the rest. */
-i{DIGITS}{_}            YIELD(SCALAR, number, integer_type(reader, yytext));
+i{DIGITS}{_}            YIELD(SCALAR, number, take_integer_type(reader, FROM(yytext)));
 ptr{_}                  YIELD(SCALAR, number, TYPE_POINTER);
 void{_}                 return TOKEN_VOID;
 label{_}                return TOKEN_LABEL;
@@ -188,7 +252,7 @@ x{_}                    return TOKEN_X;
 to{_}                   return TOKEN_TO;
 br{_}                   return TOKEN_BR;
 phi{_}                  return TOKEN_PHI;
-call{_}                 return TOKEN_CALL;
+call{_}                 reader->is_after_tail = false; return TOKEN_CALL;
 icmp{_}                 return TOKEN_ICMP;
 load{_}                 return TOKEN_LOAD;
 store{_}                return TOKEN_STORE;
@@ -198,8 +262,9 @@ nuw{_}                  YIELD(FLAG, number, FLAG_NUW);
 nsw{_}                  YIELD(FLAG, number, FLAG_NSW);
 noundef{_}              ;
 {WORD}{_}               {
-                            Word word = words_find(reader, TEXT(0));
+                            Word word = *words_find(reader, TEXT(0));
                             value->number = word.value;
+                            reader->is_after_tail |= word.token == TOKEN_TAIL;
                             if (word.token != WORD_IGNORED)
                                 return word.token;
                             if (yyg->yy_hold_char == '(')
@@ -249,4 +314,5 @@ void lexer_move_to(Reader *reader, const char *at)
     lexer_restore_source(reader);
     yyg->yy_c_buf_p = (char *)at;
     yyg->yy_hold_char = *at;
+    reader->given_back_end = at;
 }

@@ -1,11 +1,11 @@
 /* The values of strings and numbers as they are written. */
-#include "runtime/ir/reader/state.h"
+#include "runtime/ir/reader/spelt.h"
 #include "runtime/ir/soft_float.h"
 #include "runtime/ir/spelling.h"
 
 #include <stdlib.h>
 
-enum { SHORT_INTEGER_DIGITS = 18, DIGITS_PER_WORD = 16, EXPONENT_LIMIT = 1000000000 };
+enum { DIGITS_PER_WORD = 16, EXPONENT_LIMIT = 1000000000 };
 
 /* -1 if it is no hexadecimal digit. */
 static int digit_value(char digit)
@@ -46,21 +46,6 @@ Literal literal_string(Reader *reader, LiteralKind kind, const char *opening_quo
     if (kind != LITERAL_STRING && memchr(literal.bytes, 0, literal.length))
         reader_fail(reader, reader_location(reader, opening_quote), "a name cannot hold a NUL");
     return literal;
-}
-
-Literal literal_integer(String text)
-{
-    const char *at = text.bytes;
-    const char *end = at + text.length;
-    while (*at == ' ')
-        at++;
-    if (end - at > SHORT_INTEGER_DIGITS)
-        return (Literal){.kind = LITERAL_LONG_INTEGER, .length = (uint32_t)(end - at), .bytes = at};
-    bool is_negative = *at == '-';
-    uint64_t bits = 0;
-    for (at += is_negative; at < end; at++)
-        bits = bits * 10 + (unsigned)(*at - '0');
-    return (Literal){.kind = LITERAL_INTEGER, .bits = is_negative ? -bits : bits};
 }
 
 static void read_digits(String text, size_t start, unsigned base, uint64_t *words, unsigned width)

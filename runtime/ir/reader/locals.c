@@ -1,6 +1,7 @@
 /* The names and numbers of a body's values and blocks. Blocks are created in the order of their
  * definitions, so lists of them hold LocalRefs until the body ends. */
 #include "runtime/ir/reader/state.h"
+#include "runtime/support/bits.h"
 
 /* How far a number may run ahead of the count of locals and still index an array. */
 enum { DENSE_SLACK = 4096 };
@@ -10,10 +11,17 @@ static Local *local_at(Reader *reader, LocalRef local)
     return &reader->locals.items[local];
 }
 
-static LocalRef add_local(Reader *reader, Literal name, Location location)
+static inline LocalRef add_local(Reader *reader, Literal name, Location location)
 {
     ARRAY_PUSH(&reader->arena, &reader->locals, (Local){.name = name, .first_mention = location});
     return reader->locals.count - 1;
+}
+
+static inline LocalRef add_numbered(Reader *reader, Literal name, Location location)
+{
+    IndexArray *by_number = &reader->locals_by_number;
+    by_number->count = MAXIMUM(by_number->count, (uint32_t)name.bits + 1);
+    return by_number->items[name.bits] = add_local(reader, name, location);
 }
 
 static LocalRef find_hashed(Reader *reader, Literal name, uint64_t hash)
@@ -28,30 +36,37 @@ static LocalRef find_hashed(Reader *reader, Literal name, uint64_t hash)
     return 0;
 }
 
-static LocalRef find_or_add_slowly(Reader *reader, Literal name, Location location)
+static OUT_OF_LINE LocalRef find_or_add_slowly(Reader *reader, Literal name, Location location)
 {
     bool is_number = name.kind == LITERAL_LOCAL_NUMBER;
     uint64_t hash = is_number ? name.bits : hash_bytes(name.bytes, name.length);
     LocalRef local = find_hashed(reader, name, hash);
     if (local)
         return local;
-    local = add_local(reader, name, location);
-    if (is_number && name.bits < (uint64_t)2 * local + DENSE_SLACK) {
-        while (reader->locals_by_number.count <= name.bits)
-            reader_push(reader, &reader->locals_by_number, 0);
-        reader->locals_by_number.items[name.bits] = local;
-    } else {
-        map_add(&reader->function_arena, &reader->locals_by_hash, hash, local);
+    if (is_number && name.bits < (uint64_t)2 * reader->locals.count + DENSE_SLACK) {
+        IndexArray *by_number = &reader->locals_by_number;
+        if (name.bits >= by_number->capacity) {
+            ARRAY_RESERVE(&reader->arena, by_number, name.bits + 1);
+            memset(by_number->items + by_number->count, 0,
+                   (by_number->capacity - by_number->count) * sizeof(LocalRef));
+        }
+        return add_numbered(reader, name, location);
     }
+    local = add_local(reader, name, location);
+    map_add(&reader->function_arena, &reader->locals_by_hash, hash, local);
+    reader->hashes_numbers |= is_number;
     return local;
 }
 
 static inline LocalRef find_or_add(Reader *reader, Literal name, Location location)
 {
     const IndexArray *by_number = &reader->locals_by_number;
-    if (name.kind == LITERAL_LOCAL_NUMBER && name.bits < by_number->count &&
-        by_number->items[name.bits])
-        return by_number->items[name.bits];
+    if (name.kind == LITERAL_LOCAL_NUMBER && name.bits < by_number->capacity) {
+        if (by_number->items[name.bits])
+            return by_number->items[name.bits];
+        if (!reader->hashes_numbers && name.bits < (uint64_t)2 * reader->locals.count + DENSE_SLACK)
+            return add_numbered(reader, name, location);
+    }
     return find_or_add_slowly(reader, name, location);
 }
 
@@ -97,7 +112,7 @@ LocalRef read_block_reference(Reader *reader, Literal name, Location location)
 }
 
 /* An empty name is none. Numbers must rise, but may leave gaps. */
-static Literal claim_name(Reader *reader, Literal name, Location location)
+static inline Literal claim_name(Reader *reader, Literal name, Location location)
 {
     if (name.kind == LITERAL_LOCAL_NAME && name.length)
         return name;
@@ -117,7 +132,7 @@ static void mark_defined(Reader *reader, Local *local, Location location)
     local->is_defined = true;
 }
 
-static void replace_placeholder(Reader *reader, const Local *local, ValueRef value)
+static OUT_OF_LINE void replace_placeholder(Reader *reader, const Local *local, ValueRef value)
 {
     Function *function = reader->function;
     TypeRef type = value_type(function, value);
@@ -206,6 +221,10 @@ void body_end(Reader *reader, Location location)
         for (uint32_t i = 0; i < (*list)->count; i++)
             (*list)->items[i] = local_at(reader, (*list)->items[i])->block;
 
+    if (reader->locals_by_number.count)
+        memset(reader->locals_by_number.items, 0,
+               reader->locals_by_number.count * sizeof(LocalRef));
+    reader->hashes_numbers = false;
     reader->block_lists.count = reader->locals.count = reader->locals_by_number.count = 0;
     reader->locals_by_hash = (Map){0};
     arena_reset(&reader->function_arena);

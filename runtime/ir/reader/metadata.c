@@ -2,14 +2,15 @@
  * that matter (branch weights, hints, module flags, the names of registers) are read when the text
  * ends.
  */
-#include "runtime/ir/reader/state.h"
+#include "runtime/ir/reader/spelt.h"
 
 #include <stdlib.h>
 
 static const char *skip_blanks(const char *at)
 {
     for (;;) {
-        at += strspn(at, " \t\r\n");
+        while (*at == ' ' || *at == '\t' || *at == '\r' || *at == '\n')
+            at++;
         if (*at != ';')
             return at;
         at += strcspn(at, "\r\n");
@@ -44,11 +45,6 @@ const char *metadata_skip_brackets(Reader *reader, const char *opening)
     return at;
 }
 
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
-}
-
 static bool is_letter(char character)
 {
     return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z');
@@ -71,9 +67,9 @@ const char *metadata_skip_value(Reader *reader, const char *at)
     return metadata_skip_brackets(reader, at);
 }
 
-static bool begins(const char *at, const char *prefix)
+static inline bool begins(const char *at, const char *prefix)
 {
-    return strncmp(at, prefix, strlen(prefix)) == 0;
+    return *at == *prefix && strncmp(at, prefix, strlen(prefix)) == 0;
 }
 
 const char *metadata_define(Reader *reader, const char *name, const char *after_equals)
@@ -155,20 +151,41 @@ static uint32_t integer_of(const char *element)
                : 0;
 }
 
-static void read_weights(Reader *reader, BlockList *successors, const char *profile)
+/* Appends their count and then the weights. */
+static void list_weights(Reader *reader, const char *profile)
 {
+    uint32_t start = reader->weights.count;
+    reader_push(reader, &reader->weights, 0);
     const char *element = first_element(reader, profile);
     if (!is_string(element, "!\"branch_weights\""))
         return;
     element = next_element(reader, element);
     if (is_string(element, "!\"expected\""))
         element = next_element(reader, element);
-    uint32_t *weights = ARENA_NEW(&reader->module->arena, uint32_t, successors->count);
-    uint32_t count = 0;
-    for (; element && count < successors->count; element = next_element(reader, element))
-        weights[count++] = integer_of(element);
-    if (!element && count == successors->count)
-        successors->weights = weights;
+    for (; element; element = next_element(reader, element))
+        reader_push(reader, &reader->weights, integer_of(element));
+    reader->weights.items[start] = reader->weights.count - start - 1;
+}
+
+/* Many branches share a few numbered profiles, each of which is parsed once. */
+static void read_weights(Reader *reader, BlockList *successors, const char *profile)
+{
+    const char *digit = profile + 1;
+    uint64_t number = 0;
+    for (; is_digit(*digit); digit++)
+        number = number * 10 + (unsigned)(*digit - '0');
+    bool is_numbered = digit > profile + 1;
+    uint32_t first = is_numbered ? map_get(&reader->weights_by_number, number) : 0;
+    if (!first) {
+        first = reader->weights.count + 1;
+        list_weights(reader, profile);
+        if (is_numbered)
+            map_add(&reader->arena, &reader->weights_by_number, number, first);
+    }
+    const uint32_t *weights = reader->weights.items + first;
+    if (weights[-1] == successors->count)
+        successors->weights =
+            arena_copy(&reader->module->arena, weights, successors->count * sizeof *weights);
 }
 
 static HintChoice hint_of(const char *element)

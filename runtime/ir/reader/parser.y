@@ -64,26 +64,6 @@ static uint8_t atomic_operation_of(Reader *reader, Opcode op, Location location)
     reader_fail(reader, location, "'%s' cannot be atomic", opcode_info[op].spelling);
 }
 
-/* For what may be an existing value rather than a node made for the instruction at `location`. */
-static void append_if_located(Reader *reader, ValueRef value, Location location)
-{
-    if (node_at(reader->function, value)->location == location)
-        append(reader, value);
-    else
-        open_block(reader, location);
-}
-
-static void set_alignment(Reader *reader, uint32_t alignment_log2)
-{
-    ACCESS.is_aligned = true;
-    ACCESS.memory.alignment_log2 = (uint8_t)alignment_log2;
-}
-
-static uint32_t attribute_alignment(Reader *reader, Literal alignment, Location location)
-{
-    return (uint32_t)MINIMUM(read_alignment(reader, alignment, location), UINT32_C(1) << 31);
-}
-
 static void require_postponed_body(Reader *reader, Location opening)
 {
     if (!reader->function->symbol)
@@ -99,6 +79,7 @@ static void set_unsupported(Reader *reader, const char *what)
 %union {
     uint32_t number; /* also types, values, opcodes, flags and counts */
     Literal literal;
+    Line line;
 }
 
 %token END 0 "the end of the file"
@@ -107,6 +88,7 @@ static void set_unsupported(Reader *reader, const char *what)
 %token <literal> COMDAT_NAME "a comdat's name" BLOCK "a label" STRING "a string"
 %token <literal> INTEGER "an integer" CONSTANT "a constant" COMMA_ALIGN "an alignment"
 %token <literal> METADATA_VALUE "metadata" PROFILE "a profile" LOOP_HINTS "a loop's hints"
+%token <line> LINE "an instruction" DEFINING_LINE "a definition"
 %token <number> GROUP "an attribute group" SCALAR "a type" FLAG "a flag" TAIL "'tail'"
 %token <number> BINARY "an operation" UNARY "a unary operation" CAST "a conversion"
 %token <number> LISTED "an operation on lanes" PREDICATE "a predicate" BOOLEAN "a truth value"
@@ -333,8 +315,8 @@ attribute
             reader->attributes.unsupported = $1;
             reader->attributes.pointee = $3;
         }
-    | "'align'" amount                  { reader->attributes.alignment = attribute_alignment(reader, $2, @2); }
-    | "'alignstack'" amount             { reader->attributes.stack_alignment = attribute_alignment(reader, $2, @2); }
+    | "'align'" amount                  { reader->attributes.alignment = read_attribute_alignment(reader, $2, @2); }
+    | "'alignstack'" amount             { reader->attributes.stack_alignment = read_attribute_alignment(reader, $2, @2); }
     | STRING                            { read_string_attribute(reader, $1, ABSENT); }
     | STRING "'='" STRING               { read_string_attribute(reader, $1, $3); }
     ;
@@ -491,6 +473,7 @@ path_index
 body
     : %empty
     | body BLOCK                        { define_block(reader, $2, @2); }
+    | body DEFINING_LINE                { read_defining_line(reader, $2); }
     | body LOCAL_IS instruction         { define_value(reader, $2, $3, @2); }
     | body instruction
         {
@@ -503,21 +486,19 @@ body
     ;
 
 instruction
-    : BINARY flags typed "','" value
+    : LINE                              { $$ = read_line(reader, $1); }
+    | BINARY flags typed "','" value
         {
             ValueRef right = read_value(reader, TYPE_OF($3), $5, @5);
             $$ = append(reader, make_node(reader, $1, $2, TYPE_OF($3), VALUES($3, right), 2, @1));
         }
     | UNARY flags typed                 { $$ = append(reader, make_node(reader, $1, $2, TYPE_OF($3), &$3, 1, @1)); }
     | CAST flags typed "'to'" type
-        {
-            $$ = make_conversion(reader, $1, $2, $3, $5, @1);
-            append_if_located(reader, $$, @1);
-        }
+        { $$ = append_if_new(reader, make_conversion(reader, $1, $2, $3, $5, @1), @1); }
     | predicate typed "','" value
         {
-            $$ = make_comparison(reader, $1, $2, read_value(reader, TYPE_OF($2), $4, @4), @1);
-            append_if_located(reader, $$, @1);
+            ValueRef right = read_value(reader, TYPE_OF($2), $4, @4);
+            $$ = append_if_new(reader, make_comparison(reader, $1, $2, right, @1), @1);
         }
     | LISTED flags typed_list           { $$ = append(reader, make_listed(reader, $1, $2, $3, @1)); }
     | "'getelementptr'" flags type "','" typed_list

@@ -16,30 +16,32 @@ static const char *end_of(const char *at, const char *ending)
     return at ? at + strlen(ending) : NULL;
 }
 
-/* NULL if there is none. */
+/* Looks back no further than `start`, which is in no comment or string. */
+static bool is_in_comment(const char *start, const char *at)
+{
+    for (; at > start && at[-1] != '\n'; at--)
+        if (at[-1] == ';' || at[-1] == '^')
+            return true;
+    return false;
+}
+
+/* NULL if there is none. Comments are many, and seldom hold anything that matters here. */
 static const char *find_closing_brace(const char *at)
 {
     for (size_t depth = 0; at;) {
-        at += strcspn(at, "{}\";^/");
-        switch (*at++) {
-        case '{':
-            depth++;
-            break;
-        case '}':
-            if (!--depth)
-                return at - 1;
-            break;
-        case '"':
-            at = end_of(at, "\"");
-            break;
-        case '/':
-            at = *at == '*' ? end_of(at + 1, "*/") : at;
-            break;
-        case '\0':
+        const char *found = at + strcspn(at, "{}\"/");
+        if (!*found)
             return NULL;
-        default:
-            at = end_of(at, "\n");
-        }
+        if (is_in_comment(at, found))
+            at = end_of(found, "\n");
+        else if (*found == '"')
+            at = end_of(found + 1, "\"");
+        else if (*found == '/')
+            at = found[1] == '*' ? end_of(found + 2, "*/") : found + 1;
+        else if (*found == '{' ? ++depth : --depth)
+            at = found + 1;
+        else
+            return found;
     }
     return NULL;
 }

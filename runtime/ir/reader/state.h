@@ -135,10 +135,12 @@ struct Reader {
     Source source;
     void *scanner;
     unsigned bracket_depth;
-    Arena arena;          /* lasts as long as the reader */
-    Arena function_arena; /* lasts for one body */
+    const char *given_back_end; /* of the latest line that could not be one token */
+    bool is_after_tail;         /* in the middle of a call, then */
+    Arena arena;                /* lasts as long as the reader */
+    Arena function_arena;       /* lasts for one body */
     ARRAY(Word) words;
-    Map word_index;
+    Map word_index; /* the key of a word of up to 8 bytes is those bytes, the last one lowest */
 
     /* Lists being read. Those of types and values nest, and so are stacks. */
     IndexArray types;
@@ -158,8 +160,9 @@ struct Reader {
     uint64_t next_number;
     uint32_t undefined_count;
     ARRAY(Local) locals;
-    IndexArray locals_by_number;
+    IndexArray locals_by_number; /* zero from its count to its capacity */
     Map locals_by_hash;
+    bool hashes_numbers;            /* some were too far ahead for the array */
     ARRAY(BlockList *) block_lists; /* which hold LocalRefs until the body ends */
 
     Map symbols_by_number;
@@ -177,6 +180,8 @@ struct Reader {
     ARRAY(Node *) unaligned;
     Map metadata_by_number; /* offsets into the source */
     ARRAY(MetadataUse) metadata_uses;
+    IndexArray weights;
+    Map weights_by_number; /* indices into `weights` */
     const char *module_flags;
     const char *debug_units;
     Text module_assembly;
@@ -222,18 +227,35 @@ void lexer_restore_source(Reader *reader);
 void lexer_move_to(Reader *reader, const char *at);
 void parser_run(Reader *reader);
 
+/* lines.c */
+/* Reads an instruction from its first word, which is at `location`, and moves `*at` along. */
+typedef ValueRef LineReader(Reader *reader, const char **at, Location location);
+LineReader line_load, line_store, line_element_address, line_binary, line_comparison,
+    line_conversion, line_listed, line_phi, line_branch, line_call;
+
+typedef struct Line {
+    LineReader *read;
+    const char *text;
+} Line;
+
+/* Whether the text is sure to be a label or an instruction, of those that begin with a word. */
+bool starts_statement(char first, const char *rest);
+ValueRef read_line(Reader *reader, Line line);
+/* One that starts with the name of its result. */
+void read_defining_line(Reader *reader, Line line);
+
 /* words.c */
 /* A predicate's word holds its integer opcode, and above that its floating-point one. */
 enum { PREDICATE_SHIFT = 16, WORD_IGNORED = -1, WORD_REFUSED = -2 };
 void words_initialise(Reader *reader);
-/* Fails if there is no such word. */
-Word words_find(Reader *reader, String spelling);
+/* Fails if there is no such word. The result is valid until the next call. */
+const Word *words_find(Reader *reader, String spelling);
 
 /* literals.c */
 /* Yields the number of bytes. */
 uint32_t literal_unescape(const char *at, const char *end, char *bytes);
 Literal literal_string(Reader *reader, LiteralKind kind, const char *opening_quote);
-Literal literal_integer(String text);
+
 /* Fails unless it is a whole number up to `limit`; `what` names it. */
 uint64_t literal_count(Reader *reader, Literal integer, uint64_t limit, const char *what,
                        Location location);
@@ -268,6 +290,7 @@ void types_finish(Reader *reader);
 
 /* attributes.c: they gather in `attributes`, `strings` and `groups` until taken. */
 uint64_t read_alignment(Reader *reader, Literal alignment, Location location);
+uint32_t read_attribute_alignment(Reader *reader, Literal alignment, Location location);
 void read_string_attribute(Reader *reader, Literal key, Literal value);
 void read_group_definition(Reader *reader, uint32_t group);
 Attributes attributes_take(Reader *reader);
@@ -289,6 +312,13 @@ Literal read_block_address(Reader *reader, Literal function, Literal block, Loca
 void symbols_finish(Reader *reader);
 
 /* locals.c */
+/* An empty record, unless the number has been met and is not far ahead of the others. */
+static inline Local *numbered_local(const Reader *reader, uint64_t number)
+{
+    const IndexArray *by_number = &reader->locals_by_number;
+    return &reader->locals.items[number < by_number->count ? by_number->items[number] : 0];
+}
+
 ValueRef read_local(Reader *reader, TypeRef type, Literal name, Location location);
 LocalRef read_block_reference(Reader *reader, Literal name, Location location);
 /* An absent name is the next number. */
@@ -336,9 +366,17 @@ ValueRef make_listed(Reader *reader, Opcode op, unsigned flags, uint32_t count, 
 ValueRef make_member_access(Reader *reader, ValueRef aggregate, ValueRef member,
                             ValueRef (*place)(Reader *, ValueRef), Location location);
 ValueRef append(Reader *reader, ValueRef value);
+/* For what may be an existing value rather than a node made for the instruction at `location`. */
+ValueRef append_if_new(Reader *reader, ValueRef value, Location location);
 ValueRef append_node(Reader *reader, Opcode op, TypeRef type, const ValueRef *operands,
                      uint32_t count, Location location);
 void require_address(Reader *reader, ValueRef value, Location location);
+
+static inline void set_alignment(Reader *reader, uint32_t alignment_log2)
+{
+    reader->access.is_aligned = true;
+    reader->access.memory.alignment_log2 = (uint8_t)alignment_log2;
+}
 
 /* Takes the reader's `access`; `type` is what memory holds. */
 ValueRef append_access(Reader *reader, Opcode op, TypeRef type, const ValueRef *operands,

@@ -1,6 +1,9 @@
 /* The bare words of the text, and the token that each is. */
 #include "runtime/ir/reader/parser.h"
 #include "runtime/ir/spelling.h"
+#include "runtime/support/bits.h"
+
+#include <limits.h>
 
 #define PREDICATE_PREFIX_LENGTH strlen("icmp ")
 
@@ -114,11 +117,22 @@ static const struct {
      WORD_IGNORED, 0},
 };
 
-static Word *find_word(Reader *reader, String spelling, uint64_t hash)
+static uint64_t key_of(String spelling)
 {
-    MapSearch search = map_search(&reader->word_index, hash);
+    uint64_t key = 0;
+    if (spelling.length > sizeof key)
+        return hash_bytes(spelling.bytes, spelling.length) | UINT64_C(1) << (WORD_BITS - 1);
+    for (size_t i = 0; i < spelling.length; i++)
+        key = key << CHAR_BIT | (unsigned char)spelling.bytes[i];
+    return key;
+}
+
+static Word *find_word(Reader *reader, String spelling)
+{
+    MapSearch search = map_search(&reader->word_index, key_of(spelling));
     for (uint32_t found = map_next(&search); found; found = map_next(&search))
-        if (string_equals(reader->words.items[found - 1].spelling, spelling))
+        if (spelling.length <= sizeof search.key ||
+            string_equals(reader->words.items[found - 1].spelling, spelling))
             return &reader->words.items[found - 1];
     return NULL;
 }
@@ -126,8 +140,7 @@ static Word *find_word(Reader *reader, String spelling, uint64_t hash)
 /* The first meaning of a word holds, but a predicate may have one for each kind of comparison. */
 static void add_word(Reader *reader, String spelling, int token, uint32_t value)
 {
-    uint64_t hash = hash_bytes(spelling.bytes, spelling.length);
-    Word *known = find_word(reader, spelling, hash);
+    Word *known = find_word(reader, spelling);
     if (known) {
         if (known->token == TOKEN_PREDICATE)
             known->value |= value;
@@ -135,7 +148,7 @@ static void add_word(Reader *reader, String spelling, int token, uint32_t value)
     }
     ARRAY_PUSH(&reader->arena, &reader->words,
                (Word){.spelling = spelling, .token = token, .value = value});
-    map_add(&reader->arena, &reader->word_index, hash, reader->words.count);
+    map_add(&reader->arena, &reader->word_index, key_of(spelling), reader->words.count);
 }
 
 static void add_spellings(Reader *reader, const Spelling *spellings, int token)
@@ -197,17 +210,20 @@ static bool names_convention(String word)
     return ends_with(word, "cc") || ends_with(word, "_pcs") || string_starts_with(word, "cc");
 }
 
-Word words_find(Reader *reader, String spelling)
+const Word *words_find(Reader *reader, String spelling)
 {
-    const Word *known = find_word(reader, spelling, hash_bytes(spelling.bytes, spelling.length));
-    Word word = known ? *known : (Word){.token = TOKEN_CONVENTION};
-    if (!known && !names_convention(spelling))
-        reader_fail(reader, reader_location(reader, spelling.bytes), "unknown word '%.*s'",
-                    STRING_ARGUMENTS(spelling));
-    if (word.token == WORD_REFUSED)
+    Word *word = find_word(reader, spelling);
+    if (!word) {
+        if (!names_convention(spelling))
+            reader_fail(reader, reader_location(reader, spelling.bytes), "unknown word '%.*s'",
+                        STRING_ARGUMENTS(spelling));
+        add_word(reader, spelling, TOKEN_CONVENTION, name_intern(&reader->module->names, spelling));
+        return &ARRAY_LAST(&reader->words);
+    }
+    if (word->token == WORD_REFUSED)
         reader_fail(reader, reader_location(reader, spelling.bytes), "'%.*s' is not supported",
                     STRING_ARGUMENTS(spelling));
-    if (!known || word.token == TOKEN_FUNCTION_DATA || word.token == TOKEN_UNSUPPORTED_ATTRIBUTE)
-        word.value = name_intern(&reader->module->names, spelling);
+    if (word->token == TOKEN_FUNCTION_DATA || word->token == TOKEN_UNSUPPORTED_ATTRIBUTE)
+        word->value = name_intern(&reader->module->names, spelling);
     return word;
 }

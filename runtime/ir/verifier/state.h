@@ -5,6 +5,13 @@
 #include "runtime/ir/cfg.h"
 #include "runtime/ir/module.h"
 
+/* An operand that its own block does not define before it; or a phi, for all its operands. */
+typedef struct DistantUse {
+    const Node *user;
+    const Node *definition;
+    uint32_t index;
+} DistantUse;
+
 typedef struct Verifier {
     Function *function;
     Module *module;
@@ -14,6 +21,9 @@ typedef struct Verifier {
     bool *is_seen;         /* by ValueRef */
     uint32_t *block_marks; /* by BlockRef */
     uint32_t last_mark;
+    BlockRef ever_available; /* the entry block, unless it ends in an invoke */
+    ARRAY(DistantUse) distant_uses;
+    uint32_t *first_distant_uses; /* by BlockRef, and one more */
 } Verifier;
 
 _Noreturn void verifier_fail(Verifier *verifier, const char *format, ...) PRINTF_LIKE(2);

@@ -11,8 +11,8 @@ static TypeRef operand_type(const Verifier *verifier, const Node *node, uint32_t
     return operand_node(verifier->function, node, index)->type;
 }
 
-static bool operands_have_type(const Verifier *verifier, const Node *node, uint32_t first,
-                               TypeRef type)
+static inline bool operands_have_type(const Verifier *verifier, const Node *node, uint32_t first,
+                                      TypeRef type)
 {
     for (uint32_t i = first; i < node->operand_count; i++)
         if (operand_type(verifier, node, i) != type)
@@ -227,7 +227,7 @@ static bool is_valid_switch(Verifier *verifier, const Node *node, TypeRef type)
     return true;
 }
 
-static bool is_valid_call(Verifier *verifier, const Node *node)
+static OUT_OF_LINE bool is_valid_call(Verifier *verifier, const Node *node)
 {
     bool has_callee = node->op != OP_INLINE_ASM;
     if (has_callee && !has_address(verifier, node, 0))
@@ -237,7 +237,7 @@ static bool is_valid_call(Verifier *verifier, const Node *node)
     return true;
 }
 
-static bool is_valid_special(Verifier *verifier, const Node *node, TypeRef first)
+static OUT_OF_LINE bool is_valid_special(Verifier *verifier, const Node *node, TypeRef first)
 {
     TypeRef type = node->type;
     TypeRef second = node->operand_count > 1 ? operand_type(verifier, node, 1) : TYPE_VOID;
@@ -257,8 +257,7 @@ static bool is_valid_special(Verifier *verifier, const Node *node, TypeRef first
         return first == type && has_member(verifier, type, node->index, second);
     case OP_SHUFFLE:
         return is_valid_shuffle(verifier, node);
-    case OP_ELEMENT_ADDRESS:
-        return is_valid_element_address(verifier, node);
+
     case OP_ALLOCA:
         verify_sized(verifier, node->memory.type);
         return is_scalar_integer(first);
@@ -377,11 +376,12 @@ static bool is_valid(Verifier *verifier, const Node *node)
     case SHAPE_EFFECT:
         return type == TYPE_VOID;
     default:
-        return is_valid_special(verifier, node, first);
+        return node->op == OP_ELEMENT_ADDRESS ? is_valid_element_address(verifier, node)
+                                              : is_valid_special(verifier, node, first);
     }
 }
 
-static _Noreturn void fail_types(Verifier *verifier, const Node *node)
+static OUT_OF_LINE _Noreturn void fail_types(Verifier *verifier, const Node *node)
 {
     Text operands = {.arena = verifier->scratch};
     for (uint32_t i = 0; i < node->operand_count && i < LISTED_OPERAND_LIMIT; i++) {

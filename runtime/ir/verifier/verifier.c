@@ -49,24 +49,43 @@ static void verify_blockless(Verifier *verifier, ValueRef value)
     verifier->location = user;
 }
 
+/* Leaves for later only those operands that it takes dominators to judge. */
+static inline void visit_operands(Verifier *verifier, const Node *node)
+{
+    const Function *function = verifier->function;
+    if (node->op == OP_PHI)
+        ARRAY_PUSH(verifier->scratch, &verifier->distant_uses, (DistantUse){.user = node});
+    for (uint32_t i = 0; i < node->operand_count; i++) {
+        ValueRef operand = node_operand(function, node, i);
+        const Node *definition = node_at(function, operand);
+        if (verifier->is_seen[operand] &&
+            (definition->block == node->block || definition->block <= verifier->ever_available))
+            continue;
+        if (!definition->block)
+            verify_blockless(verifier, operand);
+        else if (node->op != OP_PHI)
+            ARRAY_PUSH(verifier->scratch, &verifier->distant_uses,
+                       (DistantUse){.user = node, .definition = definition, .index = i});
+    }
+}
+
 static void verify_shape_of_block(Verifier *verifier, BlockRef block)
 {
     const Function *function = verifier->function;
-    const Node *previous = NULL;
-    EACH_NODE(value, function, block) {
+    bool is_past_phis = false;
+    for (ValueRef value = block_at(function, block)->first; value;) {
         const Node *node = node_at(function, value);
         point_at(verifier, node);
         if (node->block != block || opcode_has(node->op, PROPERTY_TERMINATOR) != !node->next)
             verifier_fail(verifier, "a block must end with its one terminator");
-        if (node->op == OP_PHI && previous && previous->op != OP_PHI)
+        if (node->op != OP_PHI)
+            is_past_phis = true;
+        else if (is_past_phis)
             verifier_fail(verifier, "a phi must be at the start of its block");
-        for (uint32_t i = 0; i < node->operand_count; i++) {
-            ValueRef operand = node_operand(function, node, i);
-            if (!verifier->is_seen[operand] && !node_at(function, operand)->block)
-                verify_blockless(verifier, operand);
-        }
+        visit_operands(verifier, node);
         verify_types(verifier, node);
-        previous = node;
+        verifier->is_seen[value] = true;
+        value = node->next;
     }
     const BlockList *successors = block_successors(function, block);
     for (uint32_t i = 0; i < successors->count; i++)
@@ -75,24 +94,20 @@ static void verify_shape_of_block(Verifier *verifier, BlockRef block)
 }
 
 /* An invoke's result exists only along its first edge. */
-static bool is_available(const Verifier *verifier, ValueRef value, BlockRef block, bool is_at_end)
+static inline bool is_available(const Verifier *verifier, const Node *node, BlockRef block,
+                                bool is_at_end)
 {
-    const Node *node = node_at(verifier->function, value);
     if (!node->block)
         return true;
     if (node->block == block)
-        return is_at_end || verifier->is_seen[value];
-    BlockRef start = node->op == OP_INVOKE ? node->call->successors->items[0] : node->block;
-    return verifier->cfg.blocks[node->block].is_reachable &&
-           cfg_dominates(&verifier->cfg, node->block, block) &&
-           cfg_dominates(&verifier->cfg, start, block);
+        return is_at_end;
+    const Cfg *cfg = &verifier->cfg;
+    return cfg->blocks[node->block].is_reachable && cfg_dominates(cfg, node->block, block) &&
+           (node->op != OP_INVOKE || cfg_dominates(cfg, node->call->successors->items[0], block));
 }
 
-static void require_available(Verifier *verifier, const Node *user, uint32_t index, BlockRef block)
+static _Noreturn void fail_unavailable(Verifier *verifier, const Node *user, uint32_t index)
 {
-    ValueRef operand = node_operand(verifier->function, user, index);
-    if (is_available(verifier, operand, block, user->op == OP_PHI))
-        return;
     point_at(verifier, user);
     verifier_fail(verifier, "operand %u of '%s' is not defined on every path to it", index + 1,
                   verifier_operation_name(user->op));
@@ -114,7 +129,8 @@ static void verify_phi(Verifier *verifier, const Node *phi)
         if (verifier->block_marks[predecessor] != mark)
             verifier_fail(verifier, "entry %u of this phi is not for a predecessor", i + 1);
         verifier->block_marks[predecessor] = 0;
-        require_available(verifier, phi, i, predecessor);
+        if (!is_available(verifier, operand_node(verifier->function, phi, i), predecessor, true))
+            fail_unavailable(verifier, phi, i);
         named++;
     }
     if (named != info->predecessor_count)
@@ -123,14 +139,13 @@ static void verify_phi(Verifier *verifier, const Node *phi)
 
 static void verify_dominance(Verifier *verifier, BlockRef block)
 {
-    EACH_NODE(value, verifier->function, block) {
-        const Node *node = node_at(verifier->function, value);
-        if (node->op == OP_PHI)
-            verify_phi(verifier, node);
-        else
-            for (uint32_t i = 0; i < node->operand_count; i++)
-                require_available(verifier, node, i, block);
-        verifier->is_seen[value] = true;
+    const uint32_t *first = &verifier->first_distant_uses[block];
+    for (uint32_t i = first[0]; i < first[1]; i++) {
+        const DistantUse *use = &verifier->distant_uses.items[i];
+        if (!use->definition)
+            verify_phi(verifier, use->user);
+        else if (!is_available(verifier, use->definition, block, false))
+            fail_unavailable(verifier, use->user, use->index);
     }
 }
 
@@ -150,8 +165,18 @@ static void verify_body(Verifier *verifier)
     ARRAY_EACH(const ValueRef, parameter, &function->parameters)
         if (node_at(function, *parameter)->op == OP_PARAMETER)
             verify_blockless(verifier, *parameter);
-    EACH_BLOCK(block, function)
+    verifier->first_distant_uses =
+        ARENA_NEW(verifier->scratch, uint32_t, function->blocks.count + 1);
+    ARRAY_RESERVE(verifier->scratch, &verifier->distant_uses, function->node_count / 2);
+    for (BlockRef block = ENTRY_BLOCK; block < function->blocks.count; block++) {
         verify_shape_of_block(verifier, block);
+        verifier->first_distant_uses[block + 1] = verifier->distant_uses.count;
+        if (block == ENTRY_BLOCK && block_terminator(function, block)->op != OP_INVOKE)
+            verifier->ever_available = block;
+    }
+    if (!verifier->distant_uses.count)
+        return;
+
     cfg_compute_order(&verifier->cfg, function, verifier->scratch);
     cfg_compute_dominators(&verifier->cfg, function, verifier->scratch);
     ARRAY_EACH(const BlockRef, block, &verifier->cfg.order)
