@@ -174,6 +174,68 @@ static void intrinsics_need_no_declaration(void **state)
     check_examples(*state, examples, COUNT_OF(examples));
 }
 
+/* The module as printed, or else the message without its excerpt. */
+static const char *outcome_of(Fixture *fixture, const char *text)
+{
+    Text outcome = {.arena = &fixture->arena};
+    if (read_and_verify(fixture, string_of(text))) {
+        module_print(&fixture->module, &outcome, &fixture->arena);
+    } else {
+        const char *message = diagnostics_text(&fixture->diagnostics);
+        text_append(&outcome, (String){.bytes = message, .length = strcspn(message, "\n")});
+    }
+    return text_string(&outcome).bytes;
+}
+
+/* A blank at the end of a line is enough to keep it from being one token. */
+static void whole_lines_read_as_their_words_do(void **state)
+{
+    static const char *const lines[] = {
+        "%1 = load <4 x i32>, ptr %p, align 16, !tbaa !0",
+        "%1 = load i32, ptr %p, align 3",
+        "%1 = load i0, ptr %p, align 4",
+        "%1 = load i32, ptr %a, align 4",
+        "store i128 -99999999999999999999, ptr @f, align 8",
+        "store float 1, ptr null, align 4",
+        "%v =\nstore i1 true, ptr %p, align 1",
+        "%1 = getelementptr inbounds nuw [4 x %s], ptr %p, i64 0, i32 %a",
+        "%1 = getelementptr [4 x i8], ptr %p, i64 0\n, i32 %a",
+        "%1 = add nuw nsw i32 %a, -1",
+        "%1 = add exact i32 %a, 1",
+        "%0 = add i32 %a, %99999999999",
+        "%1 = shl <2 x i8> %1, splat (i8 3)",
+        "%1 = fmul float %x, %x",
+        "%1 = icmp samesign ult i32 %a, 7",
+        "%1 = zext nneg i32 %a to i64",
+        "%1 = bitcast ptr %p to ptr",
+        "%1 = inttoptr i32 %a to ptr\naddrspace(1)",
+        "%1 = select i1 false, ptr %p, ptr null",
+        "%1 = select i1 false, ptr %p",
+        "br label %1\n1: ; preds = %0 }\n%2 = phi i32 [ 5, %0 ], [ %2, %1 ]\n"
+        "br i1 true, label %1, label %end, !prof !0\nend:",
+        "br label %a",
+        "%1 = tail call fastcc noundef zeroext i8 @f(i8 signext 1, ptr nonnull align 8 null) #0",
+        "call void %p(ptr dereferenceable(4) %p, i32 range(i32 0, 2) %a)\nnoreturn",
+        "call void @f(ptr align 3 %p)",
+        "notail\ncall void @f()",
+        "call i32 @g()",
+    };
+    static const char start[] =
+        "%s = type {i8}\n!0 = !{!\"branch_weights\", i32 1, i32 9}\n"
+        "attributes #0 = {cold}\ndefine void @f(i32 %a, ptr %p, float %x) {\n";
+    Fixture *fixture = *state;
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        const char *whole = string_format(&fixture->arena, "%s%s\nret void\n}\n", start, lines[i]);
+        Text padded = {.arena = &fixture->arena};
+        for (const char *at = whole; *at; at++) {
+            text_put(&padded, *at == '\n' ? " " : "");
+            text_put_char(&padded, *at);
+        }
+        assert_string_equal(outcome_of(fixture, whole),
+                            outcome_of(fixture, text_string(&padded).bytes));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -181,6 +243,7 @@ int main(void)
         FIXTURE_TEST(symbols_keep_what_changes_the_code),
         FIXTURE_TEST(typed_pointers_become_opaque),
         FIXTURE_TEST(instructions_are_read_whole),
+        FIXTURE_TEST(whole_lines_read_as_their_words_do),
         FIXTURE_TEST(intrinsics_need_no_declaration),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

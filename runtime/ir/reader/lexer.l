@@ -13,7 +13,7 @@
 }
 
 %option reentrant prefix="ir_" extra-type="Reader *"
-%option full 8bit never-interactive nodefault warn
+%option full ecs 8bit never-interactive nodefault warn
 %option noyywrap noinput nounput noyyalloc noyyrealloc noyyfree
 
 %{
