@@ -40,7 +40,7 @@ static void empty_block(Function *function, BlockRef block)
     }
 }
 
-void remove_unreachable_blocks(Function *function, const Cfg *cfg)
+static void remove_unreachable_blocks(Function *function, const Cfg *cfg)
 {
     bool has_unreachable = false;
     EACH_BLOCK(block, function) {
@@ -62,56 +62,58 @@ void remove_unreachable_blocks(Function *function, const Cfg *cfg)
             empty_block(function, block);
 }
 
+const Cfg *keep_reachable_blocks(Function *function)
+{
+    const Cfg *cfg = function_cfg(function, ANALYSIS_ORDER);
+    if (cfg->order.count + ENTRY_BLOCK < function->blocks.count)
+        remove_unreachable_blocks(function, cfg);
+    return cfg;
+}
+
+typedef enum Mark { MARK_NONE, MARK_LIVE, MARK_DOUBTFUL } Mark;
+
 typedef struct Marker {
     const Function *function;
-    bool *is_live;
-    ValueRef *pending;
+    uint8_t *marks;
+    ValueRef *revived; /* the end of a stack of live nodes that the walk has passed as doubtful */
 } Marker;
 
-static void mark_live(Marker *marker, ValueRef root)
+static inline void mark_operands(Marker *marker, const Node *node)
 {
-    uint32_t count = 0;
-    marker->is_live[root] = true;
-    marker->pending[count++] = root;
-    while (count) {
-        const Node *node = node_at(marker->function, marker->pending[--count]);
-        for (uint32_t i = 0; i < node->operand_count; i++) {
-            /* Storing it saves every later reader from following the forwarding. */
-            ValueRef operand = node->operands[i] = node_operand(marker->function, node, i);
-            if (!marker->is_live[operand]) {
-                marker->is_live[operand] = true;
-                marker->pending[count++] = operand;
-            }
-        }
+    for (ValueRef *at = node->operands, *end = at + node->operand_count; at < end; at++) {
+        /* Storing it saves every later reader from following the forwarding. */
+        ValueRef operand = *at = value_resolve(marker->function, *at);
+        if (marker->marks[operand] == MARK_DOUBTFUL)
+            *marker->revived++ = operand;
+        marker->marks[operand] = MARK_LIVE;
     }
 }
 
+/* Walking backwards meets most users before their operands, so few nodes are ever in doubt. */
 void erase_dead_nodes(Function *function, Arena *scratch)
 {
+    ValueRef *stack = arena_allocate(scratch, function->node_count * sizeof *stack);
     Marker marker = {.function = function,
-                     .is_live = ARENA_NEW(scratch, bool, function->node_count),
-                     .pending = arena_allocate(scratch, function->node_count * sizeof(ValueRef))};
-    marker.is_live[NO_VALUE] = true;
-    IndexArray doubtful = {.items =
-                               arena_allocate(scratch, function->node_count * sizeof(ValueRef))};
-    EACH_BLOCK(block, function) {
-        EACH_NODE(value, function, block) {
+                     .marks = ARENA_NEW(scratch, uint8_t, function->node_count),
+                     .revived = stack};
+    IndexArray doubtful = {0};
+    for (BlockRef block = function->blocks.count - 1; block >= ENTRY_BLOCK; block--) {
+        for (ValueRef value = block_at(function, block)->last; value;) {
             const Node *node = node_at(function, value);
-            if (opcode_has(node->op, PROPERTY_PURE) || !node_has_effect(node))
-                doubtful.items[doubtful.count++] = value;
-            else if (!marker.is_live[value])
-                mark_live(&marker, value);
+            if (marker.marks[value] || node_has_effect(node)) {
+                mark_operands(&marker, node);
+            } else {
+                marker.marks[value] = MARK_DOUBTFUL;
+                ARRAY_PUSH(scratch, &doubtful, value);
+            }
+            value = node->previous;
         }
     }
-    uint32_t dead_count = 0;
-    ARRAY_EACH(ValueRef, value, &doubtful) {
-        if (!marker.is_live[*value]) {
-            release_operands(function, node_at(function, *value));
-            doubtful.items[dead_count++] = *value;
-        }
-    }
-    for (uint32_t i = 0; i < dead_count; i++)
-        node_erase(function, doubtful.items[i]);
+    while (marker.revived != stack)
+        mark_operands(&marker, node_at(function, *--marker.revived));
+    ARRAY_EACH(ValueRef, value, &doubtful)
+        if (marker.marks[*value] == MARK_DOUBTFUL)
+            node_erase(function, *value);
 }
 
 void erase_unused_operations(Function *function, IndexArray *values, Arena *scratch)

@@ -4,9 +4,9 @@
 
 #include "runtime/ir/cfg.h"
 
-/* `cfg` needs its order, and stays true. A block whose address is taken keeps its label, and holds
- * only an UNREACHABLE. */
-void remove_unreachable_blocks(Function *function, const Cfg *cfg);
+/* Removes the others, and returns the function's Cfg, with its order. A block whose address is
+ * taken keeps its label, and holds only an UNREACHABLE. */
+const Cfg *keep_reachable_blocks(Function *function);
 
 /* Erases each node that no effect depends on, cycles of phis included. */
 void erase_dead_nodes(Function *function, Arena *scratch);

@@ -31,17 +31,10 @@ static bool optimises(const FunctionJob *job)
 /* Also removes the blocks that cannot be reached. */
 static Cfg *analyse(FunctionJob *job, Analysis wanted)
 {
-    static void (*const steps[])(Cfg *, const Function *,
-                                 Arena *) = {[ANALYSIS_ORDER] = cfg_compute_order,
-                                             [ANALYSIS_DOMINATORS] = cfg_compute_dominators,
-                                             [ANALYSIS_LOOPS] = cfg_compute_loops,
-                                             [ANALYSIS_FREQUENCIES] = cfg_compute_frequencies};
-    while (job->analysis < wanted) {
-        steps[++job->analysis](&job->cfg, job->function, job->function->arena);
-        if (job->analysis == ANALYSIS_ORDER)
-            remove_unreachable_blocks(job->function, &job->cfg);
-    }
-    return &job->cfg;
+    if (!job->is_flow_known)
+        keep_reachable_blocks(job->function);
+    job->is_flow_known = true;
+    return function_known_cfg(job->function, wanted);
 }
 
 static void run_verify(FunctionJob *job)
@@ -64,7 +57,7 @@ static void run_vectorise(FunctionJob *job)
                                     option_number(job->options, OPTION_VECTOR_INTERLEAVE)};
     analyse(job, ANALYSIS_ORDER);
     vectorise_loops(job->function, job->subtarget, options, job->scratch);
-    job->analysis = ANALYSIS_NONE;
+    job->is_flow_known = false;
 }
 
 static void run_interleave(FunctionJob *job)
@@ -83,7 +76,7 @@ static void run_lower(FunctionJob *job)
     if (!job->is_lowered && optimises(job))
         widen_phis(job->function, job->subtarget, job->scratch);
     job->is_lowered = true;
-    job->analysis = ANALYSIS_NONE;
+    job->is_flow_known = false;
 }
 
 static void run_normalise(FunctionJob *job)
@@ -103,8 +96,8 @@ static void run_tidy(FunctionJob *job)
     if (!optimises(job) || job->is_legal)
         return;
     split_branches(job->function);
-    tidy_control_flow(job->function, &job->cfg, job->function->arena);
-    job->analysis = ANALYSIS_ORDER;
+    tidy_control_flow(job->function, job->scratch);
+    job->is_flow_known = true;
 }
 
 static void run_loops(FunctionJob *job)
@@ -116,7 +109,7 @@ static void run_loops(FunctionJob *job)
     if (has_attribute(job, ATTRIBUTE_OPTSIZE))
         return;
     if (unroll_loops(job->function, cfg, job->subtarget, job->scratch)) {
-        job->analysis = ANALYSIS_NONE;
+        job->is_flow_known = false;
         run_normalise(job);
     }
     reduce_strength(job->function, analyse(job, ANALYSIS_LOOPS), job->subtarget, job->scratch);
@@ -127,7 +120,7 @@ static void run_legalize(FunctionJob *job)
     if (!job->is_legal)
         legalise_function(job->function, job->subtarget, optimises(job), job->scratch);
     job->is_legal = true;
-    job->analysis = ANALYSIS_NONE;
+    job->is_flow_known = false;
 }
 
 static void run_place(FunctionJob *job)

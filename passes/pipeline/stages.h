@@ -21,15 +21,6 @@ typedef enum StageKind {
     ON_MACHINE_CODE,
 } StageKind;
 
-/* How much of a Cfg is known; each includes those before it. */
-typedef enum Analysis {
-    ANALYSIS_NONE,
-    ANALYSIS_ORDER,
-    ANALYSIS_DOMINATORS,
-    ANALYSIS_LOOPS,
-    ANALYSIS_FREQUENCIES,
-} Analysis;
-
 /* A function on its way through. Stages fill the fields after `emitter`. */
 typedef struct FunctionJob {
     Function *function;
@@ -40,8 +31,7 @@ typedef struct FunctionJob {
 
     bool is_lowered;
     bool is_legal;
-    Cfg cfg;                  /* in the function's arena */
-    Analysis analysis;        /* a stage that changes the control flow lowers it */
+    bool is_flow_known; /* no stage has changed an edge since the function's Cfg was asked for */
     MachineFunction *machine; /* in the function's arena */
     Frame *frame;
     Expander *expander;

@@ -13,23 +13,28 @@ static bool is_wide(TypeRef type)
 
 static uint64_t leaf_hash(Opcode op, TypeRef type, uint64_t payload)
 {
-    return hash_combine(hash_combine(0, (uint64_t)type << 32 | op), payload);
+    return hash_combine(0, (uint64_t)type << 32 | op) + payload;
+}
+
+__attribute__((noinline)) static ValueRef create_leaf(Function *function, Opcode op, TypeRef type,
+                                                      uint64_t payload)
+{
+    ValueRef value = node_create(function, op, type, NULL, 0);
+    node_at(function, value)->bits = payload;
+    map_add(function->arena, &function->constants, leaf_hash(op, type, payload), value);
+    return value;
 }
 
 /* `payload` is the whole of the node's union. */
-static ValueRef intern_leaf(Function *function, Opcode op, TypeRef type, uint64_t payload)
+static inline ValueRef intern_leaf(Function *function, Opcode op, TypeRef type, uint64_t payload)
 {
-    uint64_t hash = leaf_hash(op, type, payload);
-    MapSearch search = map_search(&function->constants, hash);
+    MapSearch search = map_search(&function->constants, leaf_hash(op, type, payload));
     for (ValueRef value = map_next(&search); value; value = map_next(&search)) {
         const Node *node = node_at(function, value);
         if (node->op == op && node->type == type && node->bits == payload)
             return value;
     }
-    ValueRef value = node_create(function, op, type, NULL, 0);
-    node_at(function, value)->bits = payload;
-    map_add(function->arena, &function->constants, hash, value);
-    return value;
+    return create_leaf(function, op, type, payload);
 }
 
 /* Cuts `words` to the type's width, in place. */
@@ -52,7 +57,8 @@ static ValueRef intern_wide(Function *function, TypeRef type, uint64_t *words)
     return value;
 }
 
-static ValueRef intern_extended(Function *function, TypeRef type, uint64_t low, bool is_negative)
+__attribute__((noinline)) static ValueRef intern_extended(Function *function, TypeRef type,
+                                                          uint64_t low, bool is_negative)
 {
     uint64_t words[WIDEST_WORD_COUNT];
     memset(words, is_negative ? UINT8_MAX : 0, words_for_bits(type_width(type)) * sizeof *words);
@@ -130,22 +136,6 @@ ValueRef constant_slot(Function *function, TypeRef type, SlotRef slot)
 const uint64_t *constant_words_of(const Node *constant)
 {
     return is_wide(constant->type) ? constant->words : &constant->bits;
-}
-
-bool value_is_constant(const Function *function, ValueRef value, uint64_t *bits)
-{
-    const Node *node = node_at(function, value_resolve(function, value));
-    if (node->op != OP_CONSTANT || is_wide(node->type))
-        return false;
-    *bits = node->bits;
-    return true;
-}
-
-Builder builder_before(Function *function, ValueRef value)
-{
-    const Node *node = node_at(function, value);
-    return (Builder){
-        .function = function, .block = node->block, .before = value, .location = node->location};
 }
 
 ValueRef build_node(Builder *builder, Opcode op, TypeRef type, const ValueRef *operands,

@@ -3,6 +3,7 @@
 #define ISEL_IR_BUILDER_H
 
 #include "runtime/ir/function.h"
+#include "runtime/support/bits.h"
 
 /* These belong to no block, and are interned: equal ones are the same value. A constant's bits are
  * cut to its type's width (a pointer's are kept whole). At a vector type it is a splat. */
@@ -22,7 +23,15 @@ ValueRef constant_splat(Function *function, TypeRef type, ValueRef lane);
 const uint64_t *constant_words_of(const Node *constant);
 
 /* Whether `value` is a CONSTANT of at most 64 bits; if so, they are stored in `bits`. */
-bool value_is_constant(const Function *function, ValueRef value, uint64_t *bits);
+static inline bool value_is_constant(const Function *function, ValueRef value, uint64_t *bits)
+{
+    const Node *node = node_at(function, value_resolve(function, value));
+    if (node->op != OP_CONSTANT ||
+        (!type_is_pointer(node->type) && type_width(node->type) > WORD_BITS))
+        return false;
+    *bits = node->bits;
+    return true;
+}
 
 /* New nodes go before `before`, or at the end of `block` if that is NO_VALUE. */
 typedef struct Builder {
@@ -33,7 +42,12 @@ typedef struct Builder {
 } Builder;
 
 /* Builds before a node, with its location. */
-Builder builder_before(Function *function, ValueRef value);
+static inline Builder builder_before(Function *function, ValueRef value)
+{
+    const Node *node = node_at(function, value);
+    return (Builder){
+        .function = function, .block = node->block, .before = value, .location = node->location};
+}
 
 ValueRef build_node(Builder *builder, Opcode op, TypeRef type, const ValueRef *operands,
                     uint32_t operand_count);

@@ -2,107 +2,116 @@
  * and natural loops. Nothing here recurses, and a cycle with two entries is simply not a loop. */
 #include "runtime/ir/cfg.h"
 
+#include "runtime/support/bits.h"
+
 static uint32_t *allocate_indices(Arena *arena, size_t count)
 {
     return arena_allocate(arena, count * sizeof(uint32_t));
 }
 
-/* A depth-first search from the entry. Preorder numbers start at 1; 0 is "not reached". */
-typedef struct Search {
-    uint32_t count;
-    uint32_t *number;    /* by block */
-    BlockRef *preorder;  /* by number */
-    uint32_t *parent;    /* by number */
-    BlockRef *postorder; /* from 0 */
-} Search;
+struct Visit {
+    BlockRef block;
+    uint32_t parent; /* the visit from which it was found */
+};
 
 typedef struct SearchFrame {
-    const BlockList *successors;
-    uint32_t remaining;
+    const BlockRef *first; /* of the block's successors */
+    const BlockRef *end;   /* of those yet to be taken */
     BlockRef block;
 } SearchFrame;
 
-/* Takes successors last first, so that reverse postorder has them first first. */
-static Search search_depth_first(const Function *function, Arena *arena)
+/* Takes successors last first, so that reverse postorder has them first first. Leaves the number
+ * of edges into each block as its count of predecessors, and returns their total. */
+static size_t search_depth_first(Cfg *cfg, const Function *function, Arena *arena)
 {
-    uint32_t limit = function->blocks.count;
-    Search search = {.number = ARENA_NEW(arena, uint32_t, limit),
-                     .preorder = allocate_indices(arena, limit),
-                     .parent = allocate_indices(arena, limit),
-                     .postorder = allocate_indices(arena, limit)};
+    CfgBlock *blocks = cfg->blocks;
+    uint32_t limit = cfg->block_count;
+    BlockRef *finished = allocate_indices(arena, limit) + limit;
+    Visit *visits = arena_allocate(arena, limit * sizeof *visits);
     SearchFrame *stack = arena_allocate(arena, limit * sizeof *stack);
-    uint32_t depth = 0;
-    uint32_t finished = 0;
-    BlockRef found = limit > ENTRY_BLOCK ? ENTRY_BLOCK : NO_BLOCK;
-    while (found || depth) {
-        if (found && !search.number[found]) {
-            search.number[found] = ++search.count;
-            search.preorder[search.count] = found;
-            search.parent[search.count] = depth ? search.number[stack[depth - 1].block] : 0;
-            const BlockList *successors = block_successors(function, found);
-            stack[depth++] = (SearchFrame){
-                .successors = successors, .remaining = successors->count, .block = found};
+    const BlockRef entry = ENTRY_BLOCK;
+    SearchFrame top = {.first = &entry, .end = &entry + (limit > ENTRY_BLOCK)};
+    uint32_t count = 0;
+    size_t edge_count = 0;
+    while (top.end != top.first || top.block) {
+        if (top.end == top.first) {
+            *--finished = top.block;
+            top = *--stack;
+            continue;
         }
-        if (!depth)
-            break;
-        SearchFrame *top = &stack[depth - 1];
-        found = top->remaining ? top->successors->items[--top->remaining] : NO_BLOCK;
-        if (!found) {
-            search.postorder[finished++] = top->block;
-            depth--;
-        }
+        BlockRef found = *--top.end;
+        blocks[found].predecessor_count += top.block != NO_BLOCK;
+        if (blocks[found].visit)
+            continue;
+        blocks[found].visit = ++count;
+        visits[count] = (Visit){.block = found, .parent = blocks[top.block].visit};
+        const BlockList *successors = block_successors(function, found);
+        edge_count += successors->count;
+        *stack++ = top;
+        top = (SearchFrame){successors->items, successors->items + successors->count, found};
     }
-    return search;
+    cfg->visits = visits;
+    cfg->order.items = finished;
+    cfg->order.count = cfg->order.capacity = count;
+    return edge_count;
 }
 
-/* Each list comes out in reverse postorder. */
-static void collect_predecessors(Cfg *cfg, const Function *function, Arena *arena)
+/* Each list of predecessors comes out in reverse postorder. */
+static void collect_edges(Cfg *cfg, const Function *function, size_t edge_count, Arena *arena)
 {
-    uint32_t *next = ARENA_NEW(arena, uint32_t, function->blocks.count);
-    size_t edge_count = 0;
-    ARRAY_EACH(BlockRef, block, &cfg->order) {
-        const BlockList *successors = block_successors(function, *block);
-        edge_count += successors->count;
-        for (uint32_t i = 0; i < successors->count; i++)
-            next[successors->items[i]]++;
-    }
+    CfgBlock *blocks = cfg->blocks;
+    const BlockRef *order = cfg->order.items;
+    uint32_t count = cfg->order.count;
     BlockRef *lists = allocate_indices(arena, edge_count);
-    uint32_t start = 0;
-    ARRAY_EACH(BlockRef, block, &cfg->order) {
-        uint32_t count = next[*block];
-        cfg->blocks[*block].predecessors = lists + start;
-        next[*block] = start;
-        start += count;
+    for (uint32_t position = 0; position < count; position++) {
+        CfgBlock *info = &blocks[order[position]];
+        info->position = position;
+        info->is_reachable = true;
+        info->predecessors = lists;
+        lists += info->predecessor_count;
+        info->predecessor_count = 0;
     }
-    ARRAY_EACH(BlockRef, block, &cfg->order) {
-        const BlockList *successors = block_successors(function, *block);
-        for (uint32_t i = 0; i < successors->count; i++) {
-            BlockRef successor = successors->items[i];
-            CfgBlock *info = &cfg->blocks[successor];
-            if (info->predecessor_count && lists[next[successor] - 1] == *block)
+    uint32_t *record = allocate_indices(arena, edge_count + count);
+    cfg->edges = record;
+    for (uint32_t position = 0; position < count; position++) {
+        BlockRef block = order[position];
+        const BlockList *successors = block_successors(function, block);
+        uint32_t successor_count = *record++ = successors->count;
+        for (uint32_t i = 0; i < successor_count; i++) {
+            CfgBlock *info = &blocks[ *record++ = successors->items[i]];
+            uint32_t known = info->predecessor_count;
+            if (known && info->predecessors[known - 1] == block)
                 continue;
-            lists[next[successor]++] = *block;
-            info->predecessor_count++;
+            info->predecessors[known] = block;
+            info->predecessor_count = known + 1;
         }
     }
 }
 
 void cfg_compute_order(Cfg *cfg, const Function *function, Arena *arena)
 {
-    Search search = search_depth_first(function, arena);
-    *cfg = (Cfg){.blocks = ARENA_NEW(arena, CfgBlock, function->blocks.count)};
-    ARRAY_RESERVE(arena, &cfg->order, search.count);
-    cfg->order.count = search.count;
-    for (uint32_t position = 0; position < search.count; position++) {
-        BlockRef block = search.postorder[search.count - 1 - position];
-        cfg->order.items[position] = block;
-        cfg->blocks[block].position = position;
-        cfg->blocks[block].is_reachable = true;
-    }
-    collect_predecessors(cfg, function, arena);
+    *cfg = (Cfg){.blocks = ARENA_NEW(arena, CfgBlock, function->blocks.count),
+                 .block_count = function->blocks.count};
+    collect_edges(cfg, function, search_depth_first(cfg, function, arena), arena);
 }
 
-/* A block in the dominator algorithm. Every field is a preorder number. */
+static bool has_same_edges(const Cfg *cfg, const Function *function)
+{
+    if (cfg->block_count != function->blocks.count)
+        return false;
+    const uint32_t *record = cfg->edges;
+    for (uint32_t position = 0; position < cfg->order.count; position++) {
+        const BlockList *successors = block_successors(function, cfg->order.items[position]);
+        if (*record++ != successors->count)
+            return false;
+        for (uint32_t i = 0; i < successors->count; i++)
+            if (*record++ != successors->items[i])
+                return false;
+    }
+    return true;
+}
+
+/* A block in the dominator algorithm. Every field is the number of a visit. */
 typedef struct Vertex {
     uint32_t semidominator;
     uint32_t ancestor;
@@ -127,25 +136,31 @@ static uint32_t least_on_path(Vertex *vertices, uint32_t start, uint32_t *path)
     return vertices[start].least;
 }
 
-static void find_immediate_dominators(Cfg *cfg, const Search *search, Arena *arena)
+static void find_immediate_dominators(Cfg *cfg, Arena *arena)
 {
-    Vertex *vertices = ARENA_NEW(arena, Vertex, search->count + 1);
-    uint32_t *path = allocate_indices(arena, search->count);
-    for (uint32_t number = 1; number <= search->count; number++)
-        vertices[number].semidominator = vertices[number].least = number;
-
-    for (uint32_t number = search->count; number > 1; number--) {
-        Vertex *vertex = &vertices[number];
-        const CfgBlock *info = &cfg->blocks[search->preorder[number]];
+    CfgBlock *blocks = cfg->blocks;
+    const Visit *visits = cfg->visits;
+    uint32_t count = cfg->order.count;
+    Vertex *vertices = ARENA_NEW(arena, Vertex, count + 1);
+    uint32_t *path = allocate_indices(arena, count);
+    for (uint32_t number = count; number > 1; number--) {
+        const CfgBlock *info = &blocks[visits[number].block];
+        uint32_t parent = visits[number].parent;
+        uint32_t semidominator = parent;
         for (uint32_t i = 0; i < info->predecessor_count; i++) {
-            uint32_t least = least_on_path(vertices, search->number[info->predecessors[i]], path);
-            if (vertices[least].semidominator < vertex->semidominator)
-                vertex->semidominator = vertices[least].semidominator;
+            uint32_t other = blocks[info->predecessors[i]].visit;
+            if (other > number)
+                other = vertices[least_on_path(vertices, other, path)].semidominator;
+            semidominator = MINIMUM(semidominator, other);
         }
-        vertex->next_in_bucket = vertices[vertex->semidominator].bucket;
-        vertices[vertex->semidominator].bucket = number;
-
-        uint32_t parent = vertex->ancestor = search->parent[number];
+        Vertex *vertex = &vertices[number];
+        vertex->semidominator = semidominator;
+        vertex->least = number;
+        vertex->ancestor = vertex->dominator = parent;
+        if (semidominator != parent) {
+            vertex->next_in_bucket = vertices[semidominator].bucket;
+            vertices[semidominator].bucket = number;
+        }
         for (uint32_t at = vertices[parent].bucket; at; at = vertices[at].next_in_bucket) {
             uint32_t least = least_on_path(vertices, at, path);
             bool is_deferred = vertices[least].semidominator < vertices[at].semidominator;
@@ -153,49 +168,55 @@ static void find_immediate_dominators(Cfg *cfg, const Search *search, Arena *are
         }
         vertices[parent].bucket = 0;
     }
-    for (uint32_t number = 2; number <= search->count; number++) {
+    for (uint32_t number = 2; number <= count; number++) {
         Vertex *vertex = &vertices[number];
         if (vertex->dominator != vertex->semidominator)
             vertex->dominator = vertices[vertex->dominator].dominator;
-        cfg->blocks[search->preorder[number]].dominator = search->preorder[vertex->dominator];
+        blocks[visits[number].block].dominator = visits[vertex->dominator].block;
     }
 }
 
-/* A dominator precedes what it dominates, so two sweeps over the order number the tree. */
-static void number_dominator_tree(Cfg *cfg, const Function *function, Arena *arena)
+/* A dominator precedes what it dominates, so two sweeps over the order number the tree. The first
+ * leaves a subtree's size in `tree_exit`, which then grows with each child until it is the end. */
+static void number_dominator_tree(Cfg *cfg)
 {
-    uint32_t *size = ARENA_NEW(arena, uint32_t, function->blocks.count);
-    for (uint32_t position = cfg->order.count; position-- > 0;) {
-        BlockRef block = cfg->order.items[position];
-        size[cfg->blocks[block].dominator] += ++size[block];
+    CfgBlock *blocks = cfg->blocks;
+    const BlockRef *order = cfg->order.items;
+    uint32_t count = cfg->order.count;
+    if (!count)
+        return;
+    for (uint32_t position = count - 1; position > 0; position--) {
+        CfgBlock *info = &blocks[order[position]];
+        blocks[info->dominator].tree_exit += ++info->tree_exit;
     }
-    uint32_t *next_entry = ARENA_NEW(arena, uint32_t, function->blocks.count);
-    next_entry[NO_BLOCK] = 1;
-    ARRAY_EACH(BlockRef, block, &cfg->order) {
-        CfgBlock *info = &cfg->blocks[*block];
-        info->dominator_depth =
-            info->dominator ? cfg->blocks[info->dominator].dominator_depth + 1 : 0;
-        info->tree_entry = next_entry[info->dominator];
-        info->tree_exit = info->tree_entry + size[*block];
-        next_entry[info->dominator] = info->tree_exit;
-        next_entry[*block] = info->tree_entry + 1;
+    blocks[ENTRY_BLOCK].tree_entry = 1;
+    blocks[ENTRY_BLOCK].tree_exit = 2;
+    for (uint32_t position = 1; position < count; position++) {
+        CfgBlock *info = &blocks[order[position]];
+        CfgBlock *above = &blocks[info->dominator];
+        uint32_t entry = above->tree_exit;
+        above->tree_exit += info->tree_exit;
+        info->dominator_depth = above->dominator_depth + 1;
+        info->tree_entry = entry;
+        info->tree_exit = entry + 1;
     }
 }
 
 void cfg_compute_dominators(Cfg *cfg, const Function *function, Arena *arena)
 {
-    Search search = search_depth_first(function, arena);
-    find_immediate_dominators(cfg, &search, arena);
-    number_dominator_tree(cfg, function, arena);
+    (void)function;
+    find_immediate_dominators(cfg, arena);
+    number_dominator_tree(cfg);
 }
 
+/* The first predecessor comes before the block, unless that is the entry. */
 static bool is_loop_header(const Cfg *cfg, BlockRef block)
 {
     const CfgBlock *info = &cfg->blocks[block];
-    for (uint32_t i = 0; i < info->predecessor_count; i++)
+    for (uint32_t i = 1; i < info->predecessor_count; i++)
         if (cfg_dominates(cfg, block, info->predecessors[i]))
             return true;
-    return false;
+    return block == ENTRY_BLOCK && info->predecessor_count;
 }
 
 /* The outermost loop found so far around `loop`, by union-find with path halving. */
@@ -255,14 +276,34 @@ void cfg_compute_loops(Cfg *cfg, const Function *function, Arena *arena)
 {
     cfg->loops.count = 0;
     ARRAY_PUSH(arena, &cfg->loops, (Loop){.header = ENTRY_BLOCK});
-    ARRAY_EACH(BlockRef, block, &cfg->order) {
-        cfg->blocks[*block].loop = NO_LOOP;
+    ARRAY_EACH(BlockRef, block, &cfg->order)
         if (is_loop_header(cfg, *block))
             ARRAY_PUSH(arena, &cfg->loops, (Loop){.header = *block});
-    }
     LoopRef *enclosing = allocate_indices(arena, cfg->loops.count);
     BlockRef *pending = allocate_indices(arena, function->blocks.count);
     for (LoopRef loop = cfg->loops.count - 1; loop > NO_LOOP; loop--)
         collect_loop_body(cfg, loop, enclosing, pending);
     number_loop_tree(cfg, arena);
+}
+
+Cfg *function_known_cfg(Function *function, Analysis wanted)
+{
+    static void (*const steps[])(Cfg *, const Function *,
+                                 Arena *) = {[ANALYSIS_ORDER] = cfg_compute_order,
+                                             [ANALYSIS_DOMINATORS] = cfg_compute_dominators,
+                                             [ANALYSIS_LOOPS] = cfg_compute_loops,
+                                             [ANALYSIS_FREQUENCIES] = cfg_compute_frequencies};
+    Cfg *cfg = function->cfg;
+    for (Analysis next = cfg->known + 1; next <= wanted; next++) {
+        steps[next](cfg, function, function->arena);
+        cfg->known = next;
+    }
+    return cfg;
+}
+
+Cfg *function_cfg(Function *function, Analysis wanted)
+{
+    if (!function->cfg || !has_same_edges(function->cfg, function))
+        function->cfg = ARENA_NEW(function->arena, Cfg, 1);
+    return function_known_cfg(function, wanted);
 }

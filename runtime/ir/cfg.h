@@ -18,9 +18,10 @@ typedef struct Loop {
 } Loop;
 
 typedef struct CfgBlock {
-    const BlockRef *predecessors; /* each once */
+    BlockRef *predecessors; /* each once */
     uint32_t predecessor_count;
     uint32_t position; /* in `order` */
+    uint32_t visit;    /* its number in a depth-first search, from 1 */
     bool is_reachable;
     bool is_cold;       /* it leads only to a trap or a cold call; found with the frequencies */
     BlockRef dominator; /* the immediate one */
@@ -31,13 +32,35 @@ typedef struct CfgBlock {
     float frequency; /* runs for each run of the entry block */
 } CfgBlock;
 
+/* How much of a Cfg is known; each includes those before it. */
+typedef enum Analysis {
+    ANALYSIS_NONE,
+    ANALYSIS_ORDER,
+    ANALYSIS_DOMINATORS,
+    ANALYSIS_LOOPS,
+    ANALYSIS_FREQUENCIES,
+} Analysis;
+
+typedef struct Visit Visit;
+
 typedef struct Cfg {
     ARRAY(BlockRef) order; /* reverse postorder */
     CfgBlock *blocks;      /* by BlockRef */
     ARRAY(Loop) loops;     /* entry NO_LOOP stands for the whole function, at depth 0 */
+
+    Analysis known; /* of a function's own */
+    uint32_t block_count;
+    const Visit *visits;
+    const uint32_t *edges; /* for each block of the order: how many successors, and which */
 } Cfg;
 
-/* Each step needs those before it. */
+/* The function's own Cfg, in its arena. It is computed again only if an edge has changed, and the
+ * old one then stays as it was. */
+Cfg *function_cfg(Function *function, Analysis wanted);
+/* The same, for a caller who knows that no edge has changed since that was called. */
+Cfg *function_known_cfg(Function *function, Analysis wanted);
+
+/* For a Cfg of the caller's. Each step needs those before it, and is taken once. */
 void cfg_compute_order(Cfg *cfg, const Function *function, Arena *arena);
 void cfg_compute_dominators(Cfg *cfg, const Function *function, Arena *arena);
 void cfg_compute_loops(Cfg *cfg, const Function *function, Arena *arena);

@@ -4,7 +4,7 @@
 
 #include "runtime/ir/module.h"
 
-enum { FIRST_NODE_CAPACITY = 32 };
+enum { FIRST_NODE_CAPACITY = 128 };
 
 static void create_parameters(Function *function, TypeRef function_type)
 {
@@ -47,14 +47,14 @@ ValueRef value_follow_forwarding(const Function *function, ValueRef value)
     return end;
 }
 
-static ValueRef acquire(Function *function, ValueRef operand)
+static inline ValueRef acquire(Function *function, ValueRef operand)
 {
     operand = value_resolve(function, operand);
     node_at(function, operand)->use_count += operand != NO_VALUE;
     return operand;
 }
 
-static void release(Function *function, ValueRef operand)
+static inline void release(Function *function, ValueRef operand)
 {
     node_at(function, value_resolve(function, operand))->use_count -= operand != NO_VALUE;
 }
@@ -74,14 +74,14 @@ ValueRef node_create(Function *function, Opcode op, TypeRef type, const ValueRef
         function->nodes = array_grow(function->arena, function->nodes, function->node_count,
                                      &function->node_capacity, FIRST_NODE_CAPACITY, sizeof(Node *));
     Node *node = arena_allocate(function->arena, sizeof *node + operand_count * sizeof(ValueRef));
-    *node = (Node){.op = (uint16_t)op,
-                   .type = type,
-                   .operand_count = operand_count,
-                   .operands = (ValueRef *)(node + 1)};
+    ValueRef *own = (ValueRef *)(node + 1);
+    *node =
+        (Node){.op = (uint16_t)op, .type = type, .operand_count = operand_count, .operands = own};
+    ValueRef value = function->node_count++;
+    function->nodes[value] = node;
     for (uint32_t index = 0; index < operand_count; index++)
-        node->operands[index] = operands ? acquire(function, operands[index]) : NO_VALUE;
-    function->nodes[function->node_count] = node;
-    return function->node_count++;
+        own[index] = operands ? acquire(function, operands[index]) : NO_VALUE;
+    return value;
 }
 
 void node_set_operand(Function *function, Node *node, uint32_t index, ValueRef operand)
@@ -162,21 +162,9 @@ BlockList *block_list_create(Function *function, const BlockRef *blocks, uint32_
     return list;
 }
 
-const BlockList *block_successors(const Function *function, BlockRef block)
+const BlockList *invoke_successors(const Node *invoke)
 {
-    static const BlockList none = {0};
-    const Node *terminator = block_terminator(function, block);
-    switch (terminator->op) {
-    case OP_JUMP:
-    case OP_BRANCH:
-    case OP_SWITCH:
-    case OP_JUMP_INDIRECT:
-        return terminator->blocks;
-    case OP_INVOKE:
-        return terminator->call->successors;
-    default:
-        return &none;
-    }
+    return invoke->call->successors;
 }
 
 BlockRef block_split(Function *function, ValueRef first)

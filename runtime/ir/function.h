@@ -199,6 +199,7 @@ typedef struct Function {
     ARRAY(StackSlot) slots;
     FrameNeeds frame;
     Map constants;
+    struct Cfg *cfg; /* see function_cfg */
     /* For the selector alone: calls and returns are not lowered, and no constant is left for the
      * allocator to make. */
     bool has_no_convention;
@@ -223,8 +224,9 @@ ValueRef value_follow_forwarding(const Function *function, ValueRef value);
 /* What stands for a value now that it may have been replaced. */
 static inline ValueRef value_resolve(const Function *function, ValueRef value)
 {
-    return node_at(function, value)->op == OP_FORWARD ? value_follow_forwarding(function, value)
-                                                      : value;
+    return __builtin_expect(node_at(function, value)->op == OP_FORWARD, 0)
+               ? value_follow_forwarding(function, value)
+               : value;
 }
 
 static inline ValueRef node_operand(const Function *function, const Node *node, uint32_t index)
@@ -275,8 +277,18 @@ static inline Node *block_terminator(const Function *function, BlockRef block)
     return node_at(function, block_at(function, block)->last);
 }
 
+const BlockList *invoke_successors(const Node *invoke);
+
 /* Never NULL; a block appears once for each edge to it. */
-const BlockList *block_successors(const Function *function, BlockRef block);
+static inline const BlockList *block_successors(const Function *function, BlockRef block)
+{
+    static const BlockList none = {0};
+    const Node *terminator = block_terminator(function, block);
+    if (terminator->op == OP_JUMP || terminator->op == OP_BRANCH || terminator->op == OP_SWITCH ||
+        terminator->op == OP_JUMP_INDIRECT)
+        return terminator->blocks;
+    return terminator->op == OP_INVOKE ? invoke_successors(terminator) : &none;
+}
 
 /* Moves `first` and the nodes after it to a new block, which takes this one's place in the phis of
  * its successors. The old block is left without a terminator. */

@@ -139,7 +139,8 @@ struct Module {
     DataLayout layout;
     ARRAY(Symbol *) symbols; /* entry 0 is unused */
     Map symbols_by_name;
-    Function *constants; /* has no blocks: it holds the initialisers' nodes */
+    struct Interfaces *interfaces; /* what call lowering has worked out for signatures */
+    Function *constants;           /* has no blocks: it holds the initialisers' nodes */
     Name source_filename;
     Name triple;
     Name layout_text;      /* as the module states it, if it does */

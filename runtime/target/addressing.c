@@ -7,7 +7,8 @@
 struct Addressing {
     Map lists_by_access;     /* 1 + an index into `lists` */
     ARRAY(IndexArray) lists; /* of the nonterminals that an access takes as its address */
-    IndexArray *rules;       /* by nonterminal: the enabled ones that yield it */
+    IndexArray *
+        *rules; /* by nonterminal, once asked for: the enabled ones that may yield an address */
 };
 
 /* The imagined address is a tree of these. */
@@ -27,44 +28,100 @@ typedef struct Match {
 
 enum { NONTERMINAL_DEPTH_LIMIT = 3 };
 
-static bool is_enabled(const Subtarget *subtarget, const RuleInfo *rule)
-{
-    return rule->pattern.count && subtarget_enables(subtarget, rule->predicate);
-}
-
-static struct Addressing *index_rules(const Subtarget *subtarget)
+/* Recursion is as deep as a pattern is large. */
+static void collect_rules(const Subtarget *subtarget, uint32_t decision, IndexArray *rows)
 {
     const TargetTables *tables = subtarget->tables;
-    struct Addressing *addressing = ARENA_NEW(subtarget->arena, struct Addressing, 1);
-    addressing->rules = ARENA_NEW(subtarget->arena, IndexArray, tables->nonterminals.count);
-    EACH_RECORD(RuleInfo, rule, tables->rules, ALL_ROWS(tables->rules))
-        if (rule->nonterminal && is_enabled(subtarget, rule))
-            ARRAY_PUSH(subtarget->arena, &addressing->rules[rule->nonterminal],
-                       (uint32_t)(rule - tables->rules.items));
-    return addressing;
+    for (; decision; decision = tables->decisions.items[decision].otherwise) {
+        const DecisionInfo *info = &tables->decisions.items[decision];
+        for (uint32_t i = 0; i < info->rules.count; i++) {
+            uint32_t row = list_item(tables, info->rules, i);
+            if (subtarget_enables(subtarget, tables->rules.items[row].predicate))
+                ARRAY_PUSH(subtarget->arena, rows, row);
+        }
+        EACH_RECORD(DecisionEdge, edge, tables->edges, info->edges)
+            collect_rules(subtarget, edge->decision, rows);
+    }
+}
+
+/* The trees that yield the nonterminal from the operation, at any type. Roots are sorted. */
+static Range roots_of(const TargetTables *tables, uint32_t nonterminal, Opcode op)
+{
+    const RootInfo *roots = tables->roots.items;
+    uint64_t key = root_key(nonterminal, op, TYPE_VOID);
+    uint32_t low = 1;
+    for (uint32_t high = tables->roots.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (root_key(roots[middle].nonterminal, roots[middle].op, TYPE_VOID) < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    uint32_t end = low;
+    while (end < tables->roots.count && roots[end].nonterminal == nonterminal &&
+           roots[end].op == op)
+        end++;
+    return (Range){.first = low, .count = end - low};
+}
+
+static const IndexArray *address_rules(const Subtarget *subtarget, uint32_t nonterminal)
+{
+    static const Opcode parts[] = {OP_NONE, OP_CONSTANT, OP_ADD, OP_SHL};
+    IndexArray **rows = &subtarget->addressing->rules[nonterminal];
+    if (*rows)
+        return *rows;
+    *rows = ARENA_NEW(subtarget->arena, IndexArray, 1);
+    for (size_t i = 0; nonterminal && i < COUNT_OF(parts); i++) {
+        Range roots = roots_of(subtarget->tables, nonterminal, parts[i]);
+        EACH_RECORD(RootInfo, root, subtarget->tables->roots, roots)
+            collect_rules(subtarget, root->decision, *rows);
+    }
+    return *rows;
+}
+
+/* The enabled rules for `op` that have the access's memory type and operands, and take a
+ * nonterminal for the address. */
+static IndexArray rules_like(const Subtarget *subtarget, const Node *access, Opcode op)
+{
+    const TargetTables *tables = subtarget->tables;
+    IndexArray rows = {0};
+    Range roots = roots_of(tables, 0, op);
+    EACH_RECORD(RootInfo, root, tables->roots, roots) {
+        if (type_lanes(root->type) == type_lanes(access->memory.type))
+            collect_rules(subtarget, root->decision, &rows);
+    }
+    uint32_t kept = 0;
+    ARRAY_EACH(const uint32_t, row, &rows) {
+        Range pattern = tables->rules.items[*row].pattern;
+        const PatternStep *steps = &tables->pattern_steps.items[pattern.first];
+        if (pattern.count == 1 + access->operand_count &&
+            steps->detail_type == access->memory.type &&
+            steps[access->operand_count].kind == PATTERN_NONTERMINAL)
+            rows.items[kept++] = *row;
+    }
+    rows.count = kept;
+    return rows;
 }
 
 /* An access that is not legal yet will become another of the same direction and memory type. */
 static IndexArray find_address_nonterminals(const Subtarget *subtarget, const Node *access)
 {
     const TargetTables *tables = subtarget->tables;
-    IndexArray found = {0};
-    uint32_t similar = 0;
-    EACH_RECORD(RuleInfo, rule, tables->rules, ALL_ROWS(tables->rules)) {
-        if (rule->pattern.count != 1 + access->operand_count || !is_enabled(subtarget, rule))
+    IndexArray found = rules_like(subtarget, access, access->op);
+    uint32_t similar = UINT32_MAX;
+    for (Opcode op = 0; !found.count && op < OPCODE_COUNT; op++) {
+        if (opcode_info[op].shape != opcode_info[access->op].shape)
             continue;
-        const PatternStep *steps = &tables->pattern_steps.items[rule->pattern.first];
-        const PatternStep *address = &steps[access->operand_count];
-        if (steps->detail_type != access->memory.type || address->kind != PATTERN_NONTERMINAL ||
-            opcode_info[steps->op].shape != opcode_info[access->op].shape)
-            continue;
-        if (steps->op == access->op)
-            ARRAY_PUSH(subtarget->arena, &found, address->nonterminal);
-        if (!similar)
-            similar = address->nonterminal;
+        IndexArray rows = rules_like(subtarget, access, op);
+        ARRAY_EACH(const uint32_t, row, &rows)
+            similar = MINIMUM(similar, *row);
     }
-    if (!found.count)
+    if (similar != UINT32_MAX)
         ARRAY_PUSH(subtarget->arena, &found, similar);
+    ARRAY_EACH(uint32_t, item, &found)
+        *item = tables->pattern_steps
+                    .items[tables->rules.items[*item].pattern.first + access->operand_count]
+                    .nonterminal;
     return found;
 }
 
@@ -98,7 +155,8 @@ static bool derives(const Subtarget *subtarget, uint32_t nonterminal, const Part
     if (depth == NONTERMINAL_DEPTH_LIMIT)
         return false;
     const TargetTables *tables = subtarget->tables;
-    ARRAY_EACH(const uint32_t, row, &subtarget->addressing->rules[nonterminal]) {
+    const IndexArray *rows = address_rules(subtarget, nonterminal);
+    ARRAY_EACH(const uint32_t, row, rows) {
         const RuleInfo *rule = &tables->rules.items[*row];
         Match match = {.subtarget = subtarget,
                        .step = &tables->pattern_steps.items[rule->pattern.first],
@@ -112,8 +170,11 @@ static bool derives(const Subtarget *subtarget, uint32_t nonterminal, const Part
 
 static const IndexArray *address_nonterminals(Subtarget *subtarget, const Node *access)
 {
-    if (!subtarget->addressing)
-        subtarget->addressing = index_rules(subtarget);
+    if (!subtarget->addressing) {
+        subtarget->addressing = ARENA_NEW(subtarget->arena, struct Addressing, 1);
+        subtarget->addressing->rules =
+            ARENA_NEW(subtarget->arena, IndexArray *, subtarget->tables->nonterminals.count);
+    }
     struct Addressing *addressing = subtarget->addressing;
     Map *known = &addressing->lists_by_access;
     uint64_t key = (uint64_t)access->memory.type * OPCODE_COUNT + access->op;

@@ -17,6 +17,8 @@ typedef struct Answer {
     bool has_aligned_rule;
 } Answer;
 
+enum { RECENT_ANSWER_BITS = 9 };
+
 /* Questions are put to the matcher as nodes of a function of its own. */
 typedef struct Coverage {
     Module module;
@@ -24,7 +26,8 @@ typedef struct Coverage {
     ARRAY(Answer *) answers;
     uint64_t *permutation_costs; /* 1 + each, once known */
     Map answers_by_hash;
-    Map operands; /* a stand-in for a register, by type and position */
+    Answer *recent[1 << RECENT_ANSWER_BITS]; /* the last that was asked for, by a hash */
+    Map operands;                            /* a stand-in for a register, by type and position */
 } Coverage;
 
 Answer *coverage_answer(Subtarget *subtarget, Operation operation);

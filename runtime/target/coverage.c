@@ -16,15 +16,10 @@ static Coverage *coverage_of(Subtarget *subtarget)
     return subtarget->coverage = coverage;
 }
 
-Operation operation_of(const Function *function, const Node *node)
+TypeRef operation_result_type(const Function *function, const Node *node)
 {
-    bool has_several = opcode_result_count(node->op) > 1 ||
-                       (opcode_has_row(node->op) && type_is_aggregate(node->type));
-    return (Operation){
-        .op = node->op,
-        .type = has_several ? type_member(&function->module->types, node->type, 0) : node->type,
-        .operand_type = node->operand_count ? operand_node(function, node, 0)->type : TYPE_VOID,
-        .detail_type = opcode_has(node->op, PROPERTY_DETAILED) ? node->detail_type : TYPE_VOID};
+    bool has_several = opcode_result_count(node->op) > 1 || opcode_has_row(node->op);
+    return has_several ? type_member(&function->module->types, node->type, 0) : node->type;
 }
 
 bool target_holds(const Subtarget *subtarget, TypeRef type)
@@ -123,7 +118,7 @@ static Cost cost_on_registers(Subtarget *subtarget, Operation operation, bool is
     return probe(subtarget, operation, operands, is_aligned);
 }
 
-Answer *coverage_answer(Subtarget *subtarget, Operation operation)
+__attribute__((noinline)) static Answer *find_answer(Subtarget *subtarget, Operation operation)
 {
     Coverage *coverage = coverage_of(subtarget);
     uint64_t hash = hash_combine((uint64_t)operation.type << 32 | operation.operand_type, 0) ^
@@ -141,6 +136,19 @@ Answer *coverage_answer(Subtarget *subtarget, Operation operation)
     ARRAY_PUSH(subtarget->arena, &coverage->answers, answer);
     map_add(subtarget->arena, &coverage->answers_by_hash, hash, coverage->answers.count);
     return answer;
+}
+
+Answer *coverage_answer(Subtarget *subtarget, Operation operation)
+{
+    uint64_t hash =
+        hash_combine((uint64_t)operation.type << 32 | operation.op,
+                     ((uint64_t)operation.detail_type << 32 | operation.operand_type) << 12);
+    size_t slot = hash >> (WORD_BITS - RECENT_ANSWER_BITS);
+    Answer *answer = subtarget->coverage ? subtarget->coverage->recent[slot] : NULL;
+    if (answer && memcmp(&answer->operation, &operation, sizeof operation) == 0)
+        return answer;
+    answer = find_answer(subtarget, operation);
+    return subtarget->coverage->recent[slot] = answer;
 }
 
 Cost target_cost(Subtarget *subtarget, Operation operation)

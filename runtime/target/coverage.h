@@ -12,7 +12,17 @@ typedef struct Subtarget Subtarget;
 typedef uint32_t Cost;
 #define COST_IMPOSSIBLE UINT32_MAX
 
-Operation operation_of(const Function *function, const Node *node);
+/* Of a node that yields a structure: the type of each result, if they are the operation's own. */
+TypeRef operation_result_type(const Function *function, const Node *node);
+
+static inline Operation operation_of(const Function *function, const Node *node)
+{
+    return (Operation){
+        .op = node->op,
+        .type = type_is_aggregate(node->type) ? operation_result_type(function, node) : node->type,
+        .operand_type = node->operand_count ? operand_node(function, node, 0)->type : TYPE_VOID,
+        .detail_type = opcode_has(node->op, PROPERTY_DETAILED) ? node->detail_type : TYPE_VOID};
+}
 
 /* A type is legal if a register class holds it. Every target holds i1, and an integer as wide as a
  * pointer. */

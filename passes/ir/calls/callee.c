@@ -73,9 +73,6 @@ void receive_parameters(CallLowering *lowering, Builder *builder)
 {
     Function *function = lowering->function;
     Interface *own = &lowering->own;
-    for (uint32_t i = 0; i < function->parameters.count; i++)
-        assign_argument(&own->arguments, value_type(function, function->parameters.items[i]),
-                        signature_parameter(own->signature, i), true);
 
     ValueRef *held = ARENA_NEW(lowering->scratch, ValueRef, own->arguments.registers.count);
     if (own->returns_in_memory)
@@ -102,7 +99,8 @@ void lower_return(CallLowering *lowering, ValueRef value)
     const Interface *own = &lowering->own;
     const Node *node = node_at(function, value);
     Builder builder = builder_before(function, value);
-    Sender sender = {.builder = &builder, .assignment = &own->result};
+    Sender sender;
+    sender_start(&sender, &builder, &own->result);
     ValueRef result = node->operand_count ? node_operand(function, node, 0) : NO_VALUE;
     ValueRef address = value_resolve(function, lowering->result_address);
     if (own->returns_in_memory) {
@@ -114,6 +112,6 @@ void lower_return(CallLowering *lowering, ValueRef value)
     Register address_register = address ? result_address_register(&own->convention) : NO_REGISTER;
     if (address_register && !sender.operands.count)
         send_in_register(&sender, address, address_register);
-    build_placed(&sender, OP_RETURN, TYPE_VOID, (Call){0}, (Placement){0});
+    build_placed(&sender, OP_RETURN, TYPE_VOID, &(Call){0}, (Placement){0});
     node_erase(function, value);
 }

@@ -9,7 +9,7 @@ typedef struct CallSite {
     CallLowering *lowering;
     const Node *node;
     Builder builder;
-    Interface callee;
+    const Interface *callee;
     Sender sender;
     ValueRef *arguments; /* one for each of the assignment's */
     bool is_tail;
@@ -26,7 +26,7 @@ static bool library_uses_stack(const CallSite *site)
     interface_start(lowering, &library, &signature, site->node->location);
     for (uint32_t i = 0; i < opcode_info[OP_MEMCPY].arity; i++)
         assign_argument(&library.arguments, lowering->address_type, &(Attributes){0}, true);
-    return library.arguments.stack_size > site->callee.convention.info->stack_start;
+    return library.arguments.stack_size > site->callee->convention.info->stack_start;
 }
 
 static void copy_bytes(CallSite *site, Memory to, Memory from, uint64_t size)
@@ -53,14 +53,14 @@ static void copy_bytes(CallSite *site, Memory to, Memory from, uint64_t size)
 
 static bool is_byval(const CallSite *site, uint32_t index)
 {
-    return site->callee.arguments.arguments.items[index].attributes->flags & ATTRIBUTE_BYVAL;
+    return site->callee->arguments.arguments.items[index].attributes->flags & ATTRIBUTE_BYVAL;
 }
 
 static Memory bytes_of(const CallSite *site, uint32_t index, uint64_t *size)
 {
-    const Attributes *attributes = site->callee.arguments.arguments.items[index].attributes;
-    *size = byval_size(&site->callee.convention, attributes);
-    return (Memory){site->arguments[index], byval_alignment(&site->callee.convention, attributes)};
+    const Attributes *attributes = site->callee->arguments.arguments.items[index].attributes;
+    *size = byval_size(&site->callee->convention, attributes);
+    return (Memory){site->arguments[index], byval_alignment(&site->callee->convention, attributes)};
 }
 
 /* A tail call overwrites the caller's own arguments, which its byval arguments may be. */
@@ -75,7 +75,7 @@ static void set_bytes_aside(CallSite *site, uint32_t index)
 
 static const Piece *first_piece(const CallSite *site, uint32_t index)
 {
-    const Assignment *assignment = &site->callee.arguments;
+    const Assignment *assignment = &site->callee->arguments;
     return &assignment->pieces.items[assignment->arguments.items[index].pieces.first];
 }
 
@@ -104,7 +104,7 @@ static void load_bytes_to_registers(CallSite *site, uint32_t index)
         ValueRef word = load_from(builder, type, memory_at(builder, source, (int64_t)offset));
         split_into_words(builder, word, OP_ANYEXT, piece->carrier, &word, 1);
         send_in_register(&site->sender, word,
-                         site->callee.arguments.registers.items[piece->registers.first + i]);
+                         site->callee->arguments.registers.items[piece->registers.first + i]);
     }
 }
 
@@ -112,7 +112,7 @@ static Memory open_argument_area(CallSite *site)
 {
     CallLowering *lowering = site->lowering;
     Function *function = lowering->function;
-    const Assignment *assignment = &site->callee.arguments;
+    const Assignment *assignment = &site->callee->arguments;
     if (site->is_tail)
         return incoming_memory(lowering, &site->builder, 0);
 
@@ -138,15 +138,15 @@ static Memory open_argument_area(CallSite *site)
 /* Copies come first, since they may be calls that nothing else should have to live across. */
 static void send_arguments(CallSite *site)
 {
-    const Assignment *assignment = &site->callee.arguments;
+    const Assignment *assignment = &site->callee->arguments;
     uint32_t count = assignment->arguments.count;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; assignment->has_bytes && i < count; i++) {
         if (site->is_tail && is_byval(site, i))
             set_bytes_aside(site, i);
     }
     if (assignment->stack_size)
         site->sender.stack = open_argument_area(site);
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; assignment->has_bytes && i < count; i++) {
         if (is_byval(site, i))
             copy_bytes_to_stack(site, i);
     }
@@ -156,7 +156,7 @@ static void send_arguments(CallSite *site)
         else
             send_argument(&site->sender, &assignment->arguments.items[i], site->arguments[i]);
     }
-    if (site->callee.convention.variadic)
+    if (site->callee->convention.variadic)
         send_register_counts(&site->sender);
 }
 
@@ -164,40 +164,35 @@ static void send_arguments(CallSite *site)
 static const ValueRef *build_call(CallSite *site, bool wants_result)
 {
     Function *function = site->lowering->function;
-    const Assignment *result = &site->callee.result;
+    const Assignment *result = &site->callee->result;
     uint32_t count = wants_result ? result->registers.count : 0;
-    Place *places = ARENA_NEW(function->arena, Place, count);
-    TypeRef *types = ARENA_NEW(site->lowering->scratch, TypeRef, count);
-    ValueRef *held = ARENA_NEW(site->lowering->scratch, ValueRef, count);
+    Place *places = arena_allocate(function->arena, count * sizeof *places);
+    TypeRef *types = arena_allocate(site->lowering->scratch, count * sizeof *types);
+    ValueRef *held = arena_allocate(site->lowering->scratch, count * sizeof *held);
     for (uint32_t i = 0, piece = 0; i < count; piece++) {
         for (uint32_t word = 0; word < result->pieces.items[piece].word_count; word++, i++) {
-            places[i].reg = result->registers.items[i];
+            places[i] = (Place){.reg = result->registers.items[i]};
             types[i] = result->pieces.items[piece].carrier;
         }
     }
     Placement placement = {.results = places, .result_count = count};
     TypeRef type = type_of_results(function->module, types, count);
-    ValueRef call = build_placed(&site->sender, OP_CALL, type, *site->node->call, placement);
+    ValueRef call = build_placed(&site->sender, OP_CALL, type, site->node->call, placement);
     extract_results(&site->builder, call, held, count);
     if (site->stack_before)
         set_stack_pointer(site->lowering, &site->builder, site->stack_before);
     return held;
 }
 
-static void assign_arguments(CallSite *site)
+/* With room first for the result's address, if that is passed. */
+static ValueRef *list_arguments(const CallLowering *lowering, const Node *node,
+                                const Interface *callee)
 {
-    Function *function = site->lowering->function;
-    const Signature *signature = &site->node->call->signature;
-    Interface *callee = &site->callee;
-    interface_start(site->lowering, callee, signature, site->node->location);
-    uint32_t named = type_composite(&function->module->types, signature->type)->member_count - 1;
-    site->arguments = ARENA_NEW(site->lowering->scratch, ValueRef, site->node->operand_count);
-    for (uint32_t i = 0; i + 1 < site->node->operand_count; i++) {
-        ValueRef argument = node_operand(function, site->node, i + 1);
-        site->arguments[callee->returns_in_memory + i] = argument;
-        assign_argument(&callee->arguments, value_type(function, argument),
-                        signature_parameter(signature, i), i < named);
-    }
+    ValueRef *arguments =
+        arena_allocate(lowering->scratch, node->operand_count * sizeof *arguments);
+    for (uint32_t i = 1; i < node->operand_count; i++)
+        arguments[callee->returns_in_memory + i - 1] = node_operand(lowering->function, node, i);
+    return arguments;
 }
 
 static Memory result_memory(const CallSite *site)
@@ -205,27 +200,32 @@ static Memory result_memory(const CallSite *site)
     Function *function = site->lowering->function;
     if (site->is_tail)
         return (Memory){.address = value_resolve(function, site->lowering->result_address)};
-    return new_local_for(&site->callee.convention, function, site->node->type, 1);
+    return new_local_for(&site->callee->convention, function, site->node->type, 1);
 }
 
 void lower_call(CallLowering *lowering, ValueRef value)
 {
     Function *function = lowering->function;
     const Node *node = node_at(function, value);
-    CallSite site = {
-        .lowering = lowering, .node = node, .builder = builder_before(function, value)};
-    const Interface *callee = &site.callee;
-    assign_arguments(&site);
-    site.is_tail = becomes_tail_call(lowering, value, callee);
+    Interface interface;
+    const Interface *callee = &interface;
+    interface_assign(lowering, &interface, &node->call->signature, node->location,
+                     node->operands + 1, node->operand_count - 1);
+    CallSite site = {.lowering = lowering,
+                     .node = node,
+                     .builder = builder_before(function, value),
+                     .callee = callee,
+                     .arguments = list_arguments(lowering, node, callee),
+                     .is_tail = becomes_tail_call(lowering, value, callee)};
     Memory memory = callee->returns_in_memory ? result_memory(&site) : (Memory){0};
     if (memory.address)
         site.arguments[0] = memory.address;
 
-    site.sender = (Sender){.builder = &site.builder, .assignment = &callee->arguments};
+    sender_start(&site.sender, &site.builder, &callee->arguments);
     send_in_register(&site.sender, node_operand(function, node, 0), NO_REGISTER);
     send_arguments(&site);
     if (site.is_tail) {
-        build_placed(&site.sender, OP_TAIL_CALL, TYPE_VOID, *node->call, (Placement){0});
+        build_placed(&site.sender, OP_TAIL_CALL, TYPE_VOID, node->call, (Placement){0});
         node_erase(function, node->next);
         node_erase(function, value);
         return;

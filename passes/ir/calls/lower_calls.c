@@ -2,25 +2,6 @@
 #include "passes/ir/calls/lowering.h"
 #include "passes/ir/lower_assembly.h"
 
-void interface_start(const CallLowering *lowering, Interface *interface, const Signature *signature,
-                     Location location)
-{
-    Module *module = lowering->function->module;
-    if (signature->function.unsupported)
-        diagnostics_fail(module->diagnostics, location, "the attribute '%s' is not supported",
-                         module_string(module, signature->function.unsupported));
-    interface->signature = signature;
-    interface->convention =
-        convention_for(module, lowering->subtarget, signature, location, lowering->scratch);
-    interface->arguments = assignment_start(&interface->convention);
-    interface->result = assignment_start(&interface->convention);
-    TypeRef result = type_composite(&module->types, signature->type)->members[0];
-    interface->returns_in_memory = !assign_result(&interface->result, result, &signature->result);
-    if (interface->returns_in_memory)
-        assign_argument(&interface->arguments, lowering->address_type, &hidden_result_attributes,
-                        true);
-}
-
 /* Yields whether anything reads the unnamed arguments. */
 static bool survey_function(CallLowering *lowering)
 {
@@ -87,7 +68,8 @@ CallLowering *lower_parameters(Function *function, Subtarget *subtarget, bool op
                                .address_type = subtarget->address_type,
                                .stack_alignment = (uint64_t)MAXIMUM(alignment, 1)};
     const Symbol *symbol = symbol_at(function->module, function->symbol);
-    interface_start(lowering, &lowering->own, &symbol->signature, symbol->location);
+    interface_assign(lowering, &lowering->own, &symbol->signature, symbol->location,
+                     function->parameters.items, function->parameters.count);
     function->frame.convention = lowering->own.convention.index;
 
     bool starts_list = survey_function(lowering);

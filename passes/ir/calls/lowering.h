@@ -37,6 +37,11 @@ static inline ValueRef address_constant(const CallLowering *lowering, int64_t va
 void interface_start(const CallLowering *lowering, Interface *interface, const Signature *signature,
                      Location location);
 
+/* Assigns the result and all the arguments. The assignments may be shared, and must not change. */
+void interface_assign(const CallLowering *lowering, Interface *interface,
+                      const Signature *signature, Location location, const ValueRef *arguments,
+                      uint32_t count);
+
 /* The function's own stack arguments from `offset` on. Below 0 is the home area, which grows. */
 Memory incoming_memory(CallLowering *lowering, Builder *builder, int64_t offset);
 

@@ -38,22 +38,40 @@ void store_to(Builder *builder, ValueRef value, Memory memory)
     build_store(builder, value, memory.address, memory.alignment);
 }
 
+/* With room for the registers and one more: the callee, or a result's address. */
+void sender_start(Sender *sender, Builder *builder, const Assignment *assignment)
+{
+    uint32_t room = assignment->registers.count + 1;
+    *sender =
+        (Sender){.builder = builder,
+                 .assignment = assignment,
+                 .operands = {.items = arena_allocate(assignment->convention->arena,
+                                                      room * sizeof(ValueRef)),
+                              .capacity = room},
+                 .places = {.items = arena_allocate(builder->function->arena, room * sizeof(Place)),
+                            .capacity = room}};
+}
+
 void send_in_register(Sender *sender, ValueRef value, Register reg)
 {
     ARRAY_PUSH(sender->assignment->convention->arena, &sender->operands, value);
     ARRAY_PUSH(sender->builder->function->arena, &sender->places, (Place){.reg = reg});
 }
 
-ValueRef build_placed(Sender *sender, Opcode op, TypeRef type, Call call, Placement placement)
+ValueRef build_placed(Sender *sender, Opcode op, TypeRef type, const Call *call,
+                      Placement placement)
 {
     Function *function = sender->builder->function;
     ValueRef value =
         build_node(sender->builder, op, type, sender->operands.items, sender->operands.count);
     placement.operands = sender->places.items;
     placement.convention = sender->assignment->convention->index;
-    call.placement = arena_copy(function->arena, &placement, sizeof placement);
-    call.signature.parameters = NULL;
-    node_at(function, value)->call = arena_copy(function->arena, &call, sizeof call);
+    Placement *kept = arena_allocate(function->arena, sizeof *kept);
+    *kept = placement;
+    Call *placed = node_at(function, value)->call = arena_allocate(function->arena, sizeof *placed);
+    *placed = *call;
+    placed->placement = kept;
+    placed->signature.parameters = NULL;
     return value;
 }
 
@@ -172,7 +190,21 @@ static Memory referent_at(Builder *builder, Memory copy, TypeRef type, uint32_t 
     return memory_after(builder, copy, (Size){stride.fixed * member, stride.scalable * member});
 }
 
-void send_argument(Sender *sender, const Argument *argument, ValueRef value)
+/* The one piece of an argument that needs no taking apart, as most do not; or NULL. */
+static const Piece *sole_piece(const Assignment *assignment, const Argument *argument, TypeRef type)
+{
+    if (argument->pieces.count != 1)
+        return NULL;
+    const Piece *piece = &assignment->pieces.items[argument->pieces.first];
+    return piece->type == type && !piece->referent_count ? piece : NULL;
+}
+
+static bool is_its_own_carrier(const Piece *piece)
+{
+    return piece->carrier == piece->type && piece->word_count == 1 && piece->registers.count == 1;
+}
+
+static void send_pieces(Sender *sender, const Argument *argument, ValueRef value)
 {
     Builder *builder = sender->builder;
     const Assignment *assignment = sender->assignment;
@@ -193,10 +225,27 @@ void send_argument(Sender *sender, const Argument *argument, ValueRef value)
     }
 }
 
+void send_argument(Sender *sender, const Argument *argument, ValueRef value)
+{
+    const Assignment *assignment = sender->assignment;
+    const Piece *piece =
+        sole_piece(assignment, argument, value_type(sender->builder->function, value));
+    if (!piece)
+        send_pieces(sender, argument, value);
+    else if (is_its_own_carrier(piece))
+        send_in_register(sender, value, assignment->registers.items[piece->registers.first]);
+    else
+        send_piece(sender, piece, value, extension_of(argument->attributes));
+}
+
 ValueRef receive_argument(Builder *builder, const Assignment *assignment, const Argument *argument,
                           TypeRef type, const ValueRef *held, Memory stack)
 {
     const Convention *convention = assignment->convention;
+    const Piece *sole = sole_piece(assignment, argument, type);
+    if (sole)
+        return receive_piece(builder, assignment, sole, extension_of(argument->attributes), held,
+                             stack);
     ValueRef *scalars = ARENA_NEW(convention->arena, ValueRef, argument->pieces.count);
     for (uint32_t i = 0; i < argument->pieces.count;) {
         const Piece *piece = &assignment->pieces.items[argument->pieces.first + i];

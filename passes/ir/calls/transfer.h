@@ -26,11 +26,13 @@ Memory new_local_for(const Convention *convention, Function *function, TypeRef t
 ValueRef load_from(Builder *builder, TypeRef type, Memory memory);
 void store_to(Builder *builder, ValueRef value, Memory memory);
 
+void sender_start(Sender *sender, Builder *builder, const Assignment *assignment);
 void send_in_register(Sender *sender, ValueRef value, Register reg);
 void send_argument(Sender *sender, const Argument *argument, ValueRef value);
 
 /* Builds the node that has the sender's operands, and its Call. */
-ValueRef build_placed(Sender *sender, Opcode op, TypeRef type, Call call, Placement placement);
+ValueRef build_placed(Sender *sender, Opcode op, TypeRef type, const Call *call,
+                      Placement placement);
 
 /* `held` has a value for each register of the assignment. */
 ValueRef receive_argument(Builder *builder, const Assignment *assignment, const Argument *argument,

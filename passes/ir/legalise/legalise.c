@@ -3,6 +3,7 @@
  * take only one step towards what is legal. */
 #include "passes/ir/legalise/legaliser.h"
 
+#include "passes/ir/access.h"
 #include "passes/ir/dead_code.h"
 
 static _Noreturn void refuse(const Legaliser *legaliser, Operation operation)
@@ -43,8 +44,25 @@ ValueRef materialise_constant(Legaliser *legaliser, ValueRef constant)
                             value_type(builder->function, constant));
 }
 
+static bool is_scalar_integer(TypeRef type)
+{
+    return type_is_integer(type) && type == type_lane(type);
+}
+
+/* Most nodes have only scalar integers for operands, of which no constant needs materialising. */
+static inline bool has_only_integer_operands(const Function *function, const Node *node)
+{
+    for (uint32_t i = 0; i < node->operand_count; i++) {
+        if (!is_scalar_integer(operand_node(function, node, i)->type))
+            return false;
+    }
+    return true;
+}
+
 bool materialise_constants(Legaliser *legaliser)
 {
+    if (has_only_integer_operands(legaliser->function, legaliser->node))
+        return false;
     bool has_changed = false;
     for (uint32_t i = 0; i < legaliser->node->operand_count; i++) {
         ValueRef operand = root_operand(legaliser, i);
@@ -209,8 +227,6 @@ static bool visit(Legaliser *legaliser)
     Node *node = legaliser->node;
     legaliser->operation = (Operation){.op = node->op, .type = node->type};
     switch (node->op) {
-    case OP_JUMP:
-    case OP_BRANCH:
     case OP_JUMP_INDIRECT:
     case OP_UNREACHABLE:
     case OP_INCOMING:
@@ -274,6 +290,26 @@ static void note_rewrite(Legaliser *legaliser, ValueRef first_made)
     legaliser->first_made[legaliser->depth++] = first_made;
 }
 
+/* Whether it is a branch, or one of the common operations on integers that the target has as it
+ * stands. These are most nodes, and need no visit. */
+static inline bool is_plainly_legal(const Legaliser *legaliser, const Node *node)
+{
+    const Function *function = legaliser->function;
+    Opcode op = node->op;
+    if (op == OP_JUMP || op == OP_BRANCH)
+        return true;
+    bool is_access = opcode_is_single_access(op);
+    Shape shape = opcode_info[op].shape;
+    if (!is_access && shape != SHAPE_INTEGER && shape != SHAPE_TEST)
+        return false;
+    if (is_access
+            ? !is_scalar_integer(node->memory.type) ||
+                  (uint64_t)CHAR_BIT << node->memory.alignment_log2 < type_width(node->memory.type)
+            : !is_scalar_integer(node->type) || op == OP_VSCALE)
+        return false;
+    return target_covers(legaliser->subtarget, operation_of(function, node));
+}
+
 /* Visits the nodes after `last`, or the whole block if that is NO_VALUE. */
 void legalise_block_end(Legaliser *legaliser, BlockRef block, ValueRef last)
 {
@@ -284,6 +320,10 @@ void legalise_block_end(Legaliser *legaliser, BlockRef block, ValueRef last)
         if (!value)
             return;
         Node *node = node_at(function, value);
+        if (is_plainly_legal(legaliser, node)) {
+            last = value;
+            continue;
+        }
         legaliser->value = value;
         legaliser->node = node;
         legaliser->builder = (Builder){function, block, value, node->location};
@@ -311,11 +351,10 @@ void legalise_function(Function *function, Subtarget *subtarget, bool optimise, 
                            .scratch = scratch,
                            .address_type = address_type,
                            .widest_integer = find_widest_integer(subtarget, address_type)};
-    Cfg cfg = {0};
-    cfg_compute_order(&cfg, function, scratch);
-    remove_unreachable_blocks(function, &cfg);
-    for (uint32_t i = cfg.order.count; i-- > 0;)
-        ARRAY_PUSH(scratch, &legaliser.pending_blocks, cfg.order.items[i]);
+    const Cfg *cfg = keep_reachable_blocks(function);
+    ARRAY_RESERVE(scratch, &legaliser.pending_blocks, cfg->order.count);
+    for (uint32_t i = cfg->order.count; i-- > 0;)
+        ARRAY_PUSH(scratch, &legaliser.pending_blocks, cfg->order.items[i]);
 
     while (legaliser.pending_blocks.count) {
         legaliser.after_phis = NO_VALUE;

@@ -239,14 +239,6 @@ static void refuse_string_attributes(const Lowering *lowering, const Symbol *sym
     }
 }
 
-static Cfg keep_reachable_blocks(Function *function, Arena *scratch)
-{
-    Cfg cfg = {0};
-    cfg_compute_order(&cfg, function, scratch);
-    remove_unreachable_blocks(function, &cfg);
-    return cfg;
-}
-
 void lower_function(Function *function, Subtarget *subtarget, Arena *scratch)
 {
     Lowering lowering = {.function = function,
@@ -254,7 +246,7 @@ void lower_function(Function *function, Subtarget *subtarget, Arena *scratch)
                          .subtarget = subtarget,
                          .scratch = scratch,
                          .address_type = layout_address_type(&function->module->layout)};
-    Cfg cfg = keep_reachable_blocks(function, scratch);
+    const Cfg *cfg = keep_reachable_blocks(function);
     refuse_string_attributes(&lowering, symbol_at(function->module, function->symbol));
 
     Location location = symbol_at(function->module, function->symbol)->location;
@@ -263,7 +255,7 @@ void lower_function(Function *function, Subtarget *subtarget, Arena *scratch)
         node->type = lower_type(&lowering, node->type, location);
     }
     IndexArray switches = {0};
-    ARRAY_EACH(BlockRef, block, &cfg.order) {
+    ARRAY_EACH(BlockRef, block, &cfg->order) {
         EACH_NODE(value, function, *block) {
             lowering.is_at_phi = node_at(function, value)->op == OP_PHI;
             lower_node(&lowering, value);
@@ -276,6 +268,6 @@ void lower_function(Function *function, Subtarget *subtarget, Arena *scratch)
     protect_stack(&lowering);
     if (switches.count) {
         lower_switches(&lowering, &switches);
-        keep_reachable_blocks(function, scratch);
+        keep_reachable_blocks(function);
     }
 }

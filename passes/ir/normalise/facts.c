@@ -18,7 +18,7 @@ static uint64_t high_mask(unsigned count, unsigned width)
 }
 
 /* Cuts the facts to the width, and lets known bits and sign bits each add to the other. */
-static Facts complete(Facts facts, unsigned width)
+static inline Facts complete(Facts facts, unsigned width)
 {
     facts.zeros &= low_mask(width);
     facts.ones &= low_mask(width);
@@ -44,9 +44,13 @@ static Facts either(Facts first, Facts second)
                    .sign_bits = MINIMUM(first.sign_bits, second.sign_bits)};
 }
 
-static Facts facts_of_constant(const Node *node)
+static inline Facts facts_of_constant(const Node *node)
 {
-    return complete((Facts){.zeros = ~node->bits, .ones = node->bits}, type_width(node->type));
+    unsigned width = type_width(node->type);
+    unsigned copies = (unsigned)__builtin_clrsbll(sign_extend(node->bits, width));
+    return (Facts){.zeros = ~node->bits & low_mask(width),
+                   .ones = node->bits,
+                   .sign_bits = copies + 1 - (WORD_BITS - width)};
 }
 
 static Facts facts_of_lanes(const Function *function, const Node *node)
@@ -65,8 +69,6 @@ static Facts facts_of_leaf(const Normaliser *normaliser, const Node *node)
 {
     const Function *function = normaliser->function;
     uint64_t alignment = 1;
-    if (node->op == OP_CONSTANT)
-        return facts_of_constant(node);
     if ((node->op == OP_SPLAT || node->op == OP_COMPOSE) && !node->block)
         return facts_of_lanes(function, node);
     if (node->op == OP_SYMBOL)
@@ -76,17 +78,26 @@ static Facts facts_of_leaf(const Normaliser *normaliser, const Node *node)
     return complete((Facts){.zeros = alignment ? alignment - 1 : 0}, type_width(node->type));
 }
 
-static bool has_facts(const Normaliser *normaliser, ValueRef value)
+static inline uint32_t fact_number(const Normaliser *normaliser, ValueRef value)
 {
-    return value < normaliser->facts.count && normaliser->facts.items[value].sign_bits;
+    return value < normaliser->fact_numbers.count ? normaliser->fact_numbers.items[value]
+                                                  : NOT_COMPUTED;
+}
+
+static bool is_nothing_known_of(const Normaliser *normaliser, ValueRef value)
+{
+    return fact_number(normaliser, value) == NUMBER_OF_NOTHING_KNOWN;
 }
 
 Facts facts_of(const Normaliser *normaliser, ValueRef value)
 {
-    if (has_facts(normaliser, value))
-        return normaliser->facts.items[value];
+    uint32_t number = fact_number(normaliser, value);
+    if (number)
+        return normaliser->facts.items[number];
     const Node *node = node_at(normaliser->function, value);
-    return type_is_word(node->type) ? facts_of_leaf(normaliser, node) : NOTHING_KNOWN;
+    if (!type_is_word(node->type))
+        return NOTHING_KNOWN;
+    return node->op == OP_CONSTANT ? facts_of_constant(node) : facts_of_leaf(normaliser, node);
 }
 
 uint64_t possible_bits(const Normaliser *normaliser, ValueRef value)
@@ -305,22 +316,37 @@ static Facts facts_of_vector_operation(const Normaliser *normaliser, const View 
     }
 }
 
-static Facts facts_of_operation(const Normaliser *normaliser, ValueRef value)
+static Facts facts_of_operation(const Normaliser *normaliser, const View *view)
 {
-    View view = view_of(normaliser, value);
     Facts facts = NOTHING_KNOWN;
-    if (view.op == OP_SELECT)
-        facts = either(facts_of(normaliser, view.right),
-                       facts_of(normaliser, node_operand(normaliser->function, view.node, 2)));
-    else if (opcode_is_comparison(view.op))
-        facts.sign_bits = type_width(view.type);
-    else if (view.node->operand_count == 1)
-        facts = facts_of_unary(normaliser, &view);
-    else if (view.node->operand_count == 2 && opcode_info[view.op].shape == SHAPE_INTEGER)
-        facts = facts_of_binary(normaliser, &view);
-    else if (opcode_info[view.op].shape == SHAPE_VECTOR)
-        facts = facts_of_vector_operation(normaliser, &view);
-    return complete(facts, type_width(view.type));
+    if (view->op == OP_SELECT)
+        facts = either(facts_of(normaliser, view->right),
+                       facts_of(normaliser, node_operand(normaliser->function, view->node, 2)));
+    else if (opcode_is_comparison(view->op))
+        facts.sign_bits = type_width(view->type);
+    else if (view->node->operand_count == 1)
+        facts = facts_of_unary(normaliser, view);
+    else if (view->node->operand_count == 2 && opcode_info[view->op].shape == SHAPE_INTEGER)
+        facts = facts_of_binary(normaliser, view);
+    else if (opcode_info[view->op].shape == SHAPE_VECTOR)
+        facts = facts_of_vector_operation(normaliser, view);
+    return complete(facts, type_width(view->type));
+}
+
+/* Whether it is clear at a glance, as it is of most values, that nothing can be known. */
+static inline bool is_opaque(const Normaliser *normaliser, const View *view)
+{
+    if (view->op == OP_ADD || view->op == OP_SUB)
+        return is_nothing_known_of(normaliser, view->left) ||
+               is_nothing_known_of(normaliser, view->right) ||
+               node_at(normaliser->function, view->left)->op == OP_PARAMETER;
+    return view->op == OP_LOAD || view->op == OP_CALL ||
+           (type_is_truth(view->type) && opcode_is_comparison(view->op));
+}
+
+static bool says_nothing(Facts facts)
+{
+    return !(facts.zeros | facts.ones) && facts.sign_bits == 1;
 }
 
 /* An input from a back edge has not been visited, but its own operation may say something. */
@@ -331,28 +357,62 @@ static Facts facts_of_phi(const Normaliser *normaliser, const Node *phi)
     Facts facts = {.zeros = UINT64_MAX, .ones = UINT64_MAX, .sign_bits = WORD_BITS};
     for (uint32_t i = 0; i < phi->operand_count; i++) {
         ValueRef input = node_operand(normaliser->function, phi, i);
-        bool is_ahead =
-            node_at(normaliser->function, input)->block && !has_facts(normaliser, input);
-        facts = either(facts, is_ahead ? facts_of_operation(normaliser, input)
-                                       : facts_of(normaliser, input));
-        if (!(facts.zeros | facts.ones) && facts.sign_bits == 1)
+        if (node_at(normaliser->function, input)->block && !fact_number(normaliser, input)) {
+            View ahead = view_of(normaliser, input);
+            facts = either(facts, facts_of_operation(normaliser, &ahead));
+        } else {
+            facts = either(facts, facts_of(normaliser, input));
+        }
+        if (says_nothing(facts))
             break;
     }
     return facts;
 }
 
-Facts record_facts(Normaliser *normaliser, ValueRef value)
+static void cover_new_values(Normaliser *normaliser)
 {
-    const Node *node = node_at(normaliser->function, value);
-    Facts facts =
-        node->op == OP_PHI ? facts_of_phi(normaliser, node) : facts_of_operation(normaliser, value);
-    uint32_t count = normaliser->facts.count;
-    if (value >= count) {
-        uint32_t wanted = normaliser->function->node_count;
-        ARRAY_RESERVE(normaliser->scratch, &normaliser->facts, wanted + (count ? 0 : wanted / 2));
-        memset(normaliser->facts.items + count, 0, (wanted - count) * sizeof(Facts));
-        normaliser->facts.count = wanted;
+    IndexArray *numbers = &normaliser->fact_numbers;
+    uint32_t wanted = normaliser->function->node_count;
+    ARRAY_RESERVE(normaliser->scratch, numbers, wanted + wanted / 4);
+    memset(numbers->items + numbers->count, 0,
+           (numbers->capacity - numbers->count) * sizeof *numbers->items);
+    numbers->count = numbers->capacity;
+}
+
+void facts_initialise(Normaliser *normaliser)
+{
+    ARRAY_RESERVE(normaliser->scratch, &normaliser->facts,
+                  normaliser->function->node_count / 4 + NUMBER_OF_NOTHING_KNOWN + 1);
+    normaliser->facts.items[NUMBER_OF_NOTHING_KNOWN] = NOTHING_KNOWN;
+    normaliser->facts.count = NUMBER_OF_NOTHING_KNOWN + 1;
+    cover_new_values(normaliser);
+}
+
+__attribute__((noinline)) static const Facts *derive_facts(Normaliser *normaliser, const View *view)
+{
+    Facts facts = view->op == OP_PHI ? facts_of_phi(normaliser, view->node)
+                                     : facts_of_operation(normaliser, view);
+    uint32_t number = NUMBER_OF_NOTHING_KNOWN;
+    if (!says_nothing(facts)) {
+        number = normaliser->facts.count;
+        ARRAY_PUSH(normaliser->scratch, &normaliser->facts, facts);
     }
-    normaliser->facts.items[value] = facts;
-    return facts;
+    if (view->value >= normaliser->fact_numbers.count)
+        cover_new_values(normaliser);
+    normaliser->fact_numbers.items[view->value] = number;
+    return &normaliser->facts.items[number];
+}
+
+const Facts *record_facts(Normaliser *normaliser, const View *view)
+{
+    if (view->value >= normaliser->fact_numbers.count || !is_opaque(normaliser, view))
+        return derive_facts(normaliser, view);
+    record_nothing_known(normaliser, view->value);
+    return &NOTHING_KNOWN;
+}
+
+void revise_facts(Normaliser *normaliser, ValueRef value)
+{
+    View view = view_of(normaliser, value);
+    record_facts(normaliser, &view);
 }

@@ -43,7 +43,7 @@ ValueRef reshape_load(Normaliser *normaliser, ValueRef load, Opcode op, TypeRef 
         return NO_VALUE;
     }
     if (type_is_word(type))
-        record_facts(normaliser, load);
+        revise_facts(normaliser, load);
     return load;
 }
 
@@ -87,7 +87,7 @@ ValueRef extend_vector_load(Normaliser *normaliser, ValueRef load, Opcode extens
                : NO_VALUE;
 }
 
-static bool is_tracked(const Node *node)
+static inline bool is_tracked(const Node *node)
 {
     bool is_single =
         opcode_is_single_load(node->op) || node->op == OP_STORE || node->op == OP_STORE_TRUNC;
@@ -104,9 +104,10 @@ void track_memory(Normaliser *normaliser, ValueRef value)
     }
     Access access = access_of(normaliser->function, value);
     bool is_store = opcode_has(node->op, PROPERTY_WRITES);
-    uint32_t kept = 0;
-    for (uint32_t i = normaliser->access_count == REMEMBERED_ACCESS_LIMIT;
-         i < normaliser->access_count; i++)
+    uint32_t count = normaliser->access_count;
+    uint32_t first = count == REMEMBERED_ACCESS_LIMIT;
+    uint32_t kept = is_store || first ? 0 : count;
+    for (uint32_t i = kept + first; i < count; i++)
         if (!is_store ||
             !accesses_may_overlap(normaliser->function, &access, &normaliser->accesses[i]))
             normaliser->accesses[kept++] = normaliser->accesses[i];

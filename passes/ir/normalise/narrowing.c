@@ -209,7 +209,7 @@ ValueRef narrow_extended(Normaliser *normaliser, const View *root)
     Form form;
     if (count_truncations(normaliser, root->value, (Lanes){.type = half}, 0, &form))
         return NO_VALUE;
-    record_facts(normaliser, root->value);
+    revise_facts(normaliser, root->value);
     bool is_unsigned = form.op == OP_SABD || form.op == OP_UAVG || form.op == OP_UAVG_ROUND ||
                        fits_in(normaliser, root->value, OP_ZEXT, width);
     bool is_average = form.op == OP_SAVG || form.op == OP_SAVG_ROUND;

@@ -19,10 +19,20 @@
 typedef struct Facts {
     uint64_t zeros;
     uint64_t ones;
-    uint32_t sign_bits; /* how many top bits are equal; 0 until the facts are computed */
+    uint32_t sign_bits; /* how many top bits are equal */
 } Facts;
 
+/* Most values share one entry of the normaliser's facts. */
+enum { NOT_COMPUTED, NUMBER_OF_NOTHING_KNOWN };
+
 enum { REMEMBERED_ACCESS_LIMIT = 8, VSCALE_LIMIT = 16 };
+
+/* A hash table of pure nodes, by what they compute. */
+typedef struct Numbering {
+    struct NumberedValue *entries;
+    uint32_t mask;
+    uint32_t room; /* for more entries */
+} Numbering;
 
 typedef struct Normaliser {
     Function *function;
@@ -35,8 +45,9 @@ typedef struct Normaliser {
     bool is_refused;   /* the current rule made something illegal */
     bool has_dead_phi; /* or may have, in a cycle */
     bool has_changed_vectors;
+    IndexArray fact_numbers; /* by value: an index into `facts`, or 0 until they are computed */
     ARRAY(Facts) facts;
-    Map numbering;
+    Numbering numbering;
     IndexArray released; /* values that may have lost their last use */
     IndexArray freezes;
     Access accesses[REMEMBERED_ACCESS_LIMIT]; /* that nothing has overwritten since */
@@ -98,7 +109,8 @@ static inline uint64_t type_sign_bit(TypeRef type)
     return type_mask(type) ^ (type_mask(type) >> 1);
 }
 
-static inline View view_of(const Normaliser *normaliser, ValueRef value)
+__attribute__((always_inline)) static inline View view_of(const Normaliser *normaliser,
+                                                          ValueRef value)
 {
     const Function *function = normaliser->function;
     Node *node = node_at(function, value);
@@ -176,7 +188,7 @@ ValueRef settle(Normaliser *normaliser, ValueRef value);
 /* numbering.c */
 void numbering_initialise(Normaliser *normaliser);
 /* A dominating node that computes the same; or else the node itself, which is remembered. */
-ValueRef number_value(Normaliser *normaliser, ValueRef value);
+ValueRef number_value(Normaliser *normaliser, const View *view);
 ValueRef find_binary(const Normaliser *normaliser, Opcode op, ValueRef left, ValueRef right);
 
 /* rewrite.c. A Recipe describes a node; operands that it lacks are NO_VALUE. */
@@ -231,7 +243,18 @@ static inline bool is_before_legalisation(const Normaliser *normaliser)
 
 /* facts.c, for values whose type is a word. */
 Facts facts_of(const Normaliser *normaliser, ValueRef value);
-Facts record_facts(Normaliser *normaliser, ValueRef value);
+void facts_initialise(Normaliser *normaliser);
+/* What it returns lasts until the next call. */
+const Facts *record_facts(Normaliser *normaliser, const View *view);
+
+/* For a value that `fact_numbers` covers, as it does all that are older than the sweep. */
+static inline void record_nothing_known(Normaliser *normaliser, ValueRef value)
+{
+    normaliser->fact_numbers.items[value] = NUMBER_OF_NOTHING_KNOWN;
+}
+
+/* For a node that has been changed where it stands. */
+void revise_facts(Normaliser *normaliser, ValueRef value);
 /* The bits that may be set. */
 uint64_t possible_bits(const Normaliser *normaliser, ValueRef value);
 

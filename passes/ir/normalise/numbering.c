@@ -2,23 +2,55 @@
  * dominate the current block will never be wanted again, and is overwritten. */
 #include "passes/ir/normalise/normaliser.h"
 
-void numbering_initialise(Normaliser *normaliser)
+typedef struct NumberedValue {
+    uint32_t hash;
+    ValueRef value;
+} NumberedValue;
+
+/* At least half of the entries stay empty. */
+static Numbering create_table(Arena *arena, uint32_t wanted)
 {
-    map_reserve(normaliser->scratch, &normaliser->numbering, normaliser->function->node_count / 2);
+    uint32_t half = UINT32_C(1) << (WORD_BITS - leading_zeros(wanted));
+    return (Numbering){.entries = ARENA_NEW(arena, NumberedValue, 2 * (size_t)half),
+                       .mask = 2 * half - 1,
+                       .room = half};
 }
 
-static uint64_t hash_node(const Function *function, const Node *node)
+void numbering_initialise(Normaliser *normaliser)
 {
-    uint64_t hash = hash_combine((uint64_t)node->type << (WORD_BITS / 2) | node->index, node->op);
-    uint32_t next = 0;
-    if (opcode_has(node->op, PROPERTY_COMMUTATIVE)) {
-        uint64_t left = node_operand(function, node, next++);
-        uint64_t right = node_operand(function, node, next++);
-        hash = hash_combine(hash, MINIMUM(left, right) << (WORD_BITS / 2) | MAXIMUM(left, right));
+    normaliser->numbering = create_table(normaliser->scratch, normaliser->function->node_count / 4);
+}
+
+static void grow_table(Normaliser *normaliser)
+{
+    Numbering old = normaliser->numbering;
+    Numbering grown = create_table(normaliser->scratch, old.mask);
+    for (const NumberedValue *entry = old.entries; entry <= old.entries + old.mask; entry++) {
+        if (!entry->value)
+            continue;
+        uint32_t slot = entry->hash;
+        while (grown.entries[slot & grown.mask].value)
+            slot++;
+        grown.entries[slot & grown.mask] = *entry;
+        grown.room--;
     }
-    for (; next < node->operand_count; next++)
-        hash = hash_combine(hash, node_operand(function, node, next));
-    return hash;
+    normaliser->numbering = grown;
+}
+
+static inline uint32_t hash_view(const Function *function, const View *view)
+{
+    const Node *node = view->node;
+    uint64_t left = view->left;
+    uint64_t right = view->right;
+    uint64_t operands = opcode_has(view->op, PROPERTY_COMMUTATIVE) && left > right
+                            ? right << (WORD_BITS / 2) | left
+                            : left << (WORD_BITS / 2) | right;
+    uint64_t kind =
+        ((uint64_t)view->type << (WORD_BITS / 2) | node->index) * OPCODE_COUNT + view->op;
+    uint64_t hash = hash_combine(hash_combine(0, kind), operands);
+    for (uint32_t i = 2; i < node->operand_count; i++)
+        hash = hash_combine(hash, node_operand(function, node, i));
+    return (uint32_t)hash;
 }
 
 /* `index` overlays a detail type, and is zero in a pure node that has neither. */
@@ -36,37 +68,57 @@ static bool computes_same(const Function *function, const Node *first, const Nod
     return true;
 }
 
-static ValueRef find_dominating(const Normaliser *normaliser, const Node *node, uint64_t hash)
+/* The entry for what the node computes, which may be empty or hold a node that has been erased. */
+static inline NumberedValue *find_entry(const Normaliser *normaliser, const Node *node,
+                                        uint32_t hash)
 {
-    ValueRef found = map_get(&normaliser->numbering, hash);
-    if (!found)
-        return NO_VALUE;
-    const Node *candidate = node_at(normaliser->function, found);
-    return computes_same(normaliser->function, candidate, node) &&
-                   cfg_dominates(normaliser->cfg, candidate->block, normaliser->block)
-               ? found
-               : NO_VALUE;
+    const Function *function = normaliser->function;
+    for (uint32_t slot = hash;; slot++) {
+        NumberedValue *entry = &normaliser->numbering.entries[slot & normaliser->numbering.mask];
+        if (!entry->value)
+            return entry;
+        if (entry->hash != hash)
+            continue;
+        const Node *other = node_at(function, entry->value);
+        if (!other->block || computes_same(function, other, node))
+            return entry;
+    }
 }
 
-ValueRef number_value(Normaliser *normaliser, ValueRef value)
+static bool is_available(const Normaliser *normaliser, ValueRef value)
 {
-    const Node *node = node_at(normaliser->function, value);
-    uint64_t hash = hash_node(normaliser->function, node);
-    ValueRef found = find_dominating(normaliser, node, hash);
-    if (found) {
-        node_at(normaliser->function, found)->flags &= node->flags;
+    BlockRef block = node_at(normaliser->function, value)->block;
+    return block && cfg_dominates(normaliser->cfg, block, normaliser->block);
+}
+
+ValueRef number_value(Normaliser *normaliser, const View *view)
+{
+    uint32_t hash = hash_view(normaliser->function, view);
+    NumberedValue *entry = find_entry(normaliser, view->node, hash);
+    ValueRef found = entry->value;
+    if (found && is_available(normaliser, found)) {
+        node_at(normaliser->function, found)->flags &= view->node->flags;
         return found;
     }
-    map_set(normaliser->scratch, &normaliser->numbering, hash, value);
-    return value;
+    *entry = (NumberedValue){.hash = hash, .value = view->value};
+    if (!found && !--normaliser->numbering.room)
+        grow_table(normaliser);
+    return view->value;
 }
 
 ValueRef find_binary(const Normaliser *normaliser, Opcode op, ValueRef left, ValueRef right)
 {
+    const Function *function = normaliser->function;
     ValueRef operands[] = {left, right};
     Node wanted = {.op = (uint16_t)op,
                    .type = type_of(normaliser, left),
                    .operand_count = COUNT_OF(operands),
                    .operands = operands};
-    return find_dominating(normaliser, &wanted, hash_node(normaliser->function, &wanted));
+    View view = {.node = &wanted,
+                 .op = op,
+                 .type = wanted.type,
+                 .left = value_resolve(function, left),
+                 .right = value_resolve(function, right)};
+    ValueRef found = find_entry(normaliser, &wanted, hash_view(function, &view))->value;
+    return is_available(normaliser, found) ? found : NO_VALUE;
 }

@@ -142,66 +142,90 @@ static ValueRef move_constant_right(Normaliser *normaliser, const View *root)
     return result;
 }
 
-static ValueRef apply_rules(Normaliser *normaliser, ValueRef value)
+/* The rules for a root whose first operand is a constant, or that has a multiple of vscale. */
+static ValueRef apply_constant_rules(Normaliser *normaliser, const View *root)
 {
-    View root = view_of(normaliser, value);
-    if (!root.left)
-        return NO_VALUE;
-    const Node *left = node_at(normaliser->function, root.left);
+    const Node *left = node_at(normaliser->function, root->left);
     ValueRef result = NO_VALUE;
     if (left->op == OP_VSCALE ||
-        (root.op == OP_SUB && node_at(normaliser->function, root.right)->op == OP_VSCALE))
-        result = absorb_into_vscale(normaliser, &root);
+        (root->op == OP_SUB && node_at(normaliser->function, root->right)->op == OP_VSCALE))
+        result = absorb_into_vscale(normaliser, root);
     else if (!left->block && left->op != OP_PARAMETER)
-        result = fold_constants(normaliser, &root);
-    if (!result && root.right && is_constant(normaliser, root.left))
-        result = move_constant_right(normaliser, &root);
-    if (result)
-        return result;
-    Rule *rule = type_is_word(left->type) ? word_rules[root.op] : NULL;
-    if (!rule)
-        rule = general_rules[root.op];
-    result = rule ? rule(normaliser, &root) : NO_VALUE;
-    if (result || !type_is_vector(root.type) || !type_is_word(root.type))
-        return result;
-    return apply_vector_rules(normaliser, &root);
+        result = fold_constants(normaliser, root);
+    if (!result && root->right && is_constant(normaliser, root->left))
+        result = move_constant_right(normaliser, root);
+    return result;
 }
 
-static ValueRef simplify(Normaliser *normaliser, ValueRef value)
+static inline ValueRef apply_rules(Normaliser *normaliser, const View *root)
 {
-    for (unsigned round = 0; round < ROUND_LIMIT && normaliser->nesting < NESTING_LIMIT; round++) {
-        ValueRef result = apply_rules(normaliser, value);
+    if (!root->left)
+        return NO_VALUE;
+    const Node *left = node_at(normaliser->function, root->left);
+    ValueRef result = NO_VALUE;
+    if (((!left->block && left->op != OP_PARAMETER) || left->op == OP_VSCALE || root->op == OP_SUB))
+        result = apply_constant_rules(normaliser, root);
+    if (result)
+        return result;
+    Rule *rule = type_is_word(left->type) ? word_rules[root->op] : NULL;
+    if (!rule)
+        rule = general_rules[root->op];
+    result = rule ? rule(normaliser, root) : NO_VALUE;
+    if (result || !type_is_vector(root->type) || !type_is_word(root->type))
+        return result;
+    return apply_vector_rules(normaliser, root);
+}
+
+/* Leaves `root` a true view of the node, if it returns that. */
+static inline ValueRef simplify(Normaliser *normaliser, View *root, ValueRef value)
+{
+    for (unsigned rounds_left = normaliser->nesting < NESTING_LIMIT ? ROUND_LIMIT : 0;;) {
+        *root = view_of(normaliser, value);
+        if (!rounds_left--)
+            return value;
+        ValueRef result = apply_rules(normaliser, root);
         bool is_refused = normaliser->is_refused;
         normaliser->is_refused = false;
-        if (!result || is_refused)
-            break;
+        if (!result)
+            return value;
+        if (is_refused) {
+            rounds_left = 0;
+            continue;
+        }
         normaliser->has_changed_vectors |= type_is_vector(type_of(normaliser, value));
-        if (result != value)
-            return is_constant(normaliser, result) && !is_allowed(normaliser, result) ? value
-                                                                                      : result;
-        /* An enclosing rule may still want values that nothing uses yet. */
-        if (!normaliser->nesting)
+        if (result != value) {
+            if (!is_constant(normaliser, result) || is_allowed(normaliser, result))
+                return result;
+            rounds_left = 0;
+        } else if (!normaliser->nesting) {
+            /* An enclosing rule may still want values that nothing uses yet. */
             erase_released(normaliser);
+        }
     }
-    return value;
 }
 
 ValueRef settle(Normaliser *normaliser, ValueRef value)
 {
-    ValueRef result = simplify(normaliser, value);
+    View root;
+    ValueRef result = simplify(normaliser, &root, value);
     if (result != value)
         return result;
-    const Node *node = node_at(normaliser->function, value);
-    bool is_pure = opcode_has(node->op, PROPERTY_PURE);
-    if (type_is_word(node->type)) {
-        Facts facts = record_facts(normaliser, value);
-        if ((facts.zeros | facts.ones) == type_mask(node->type) && is_pure) {
-            ValueRef known = make_integer(normaliser, node->type, facts.ones);
-            if (is_allowed(normaliser, known))
-                return known;
-        }
+    const Facts *facts = type_is_word(root.type) ? record_facts(normaliser, &root) : NULL;
+    if (!opcode_has(root.op, PROPERTY_PURE))
+        return value;
+    if (facts && (facts->zeros | facts->ones) &&
+        (facts->zeros | facts->ones) == type_mask(root.type)) {
+        ValueRef known = make_integer(normaliser, root.type, facts->ones);
+        if (is_allowed(normaliser, known))
+            return known;
     }
-    return is_pure ? number_value(normaliser, value) : value;
+    return number_value(normaliser, &root);
+}
+
+/* Whether no rule can change the node, and nothing can be known of it. */
+static bool is_inert(const Node *node)
+{
+    return node->op == OP_JUMP || (node->op == OP_CALL && !type_is_vector(node->type));
 }
 
 static void sweep_block(Normaliser *normaliser, BlockRef block)
@@ -209,12 +233,17 @@ static void sweep_block(Normaliser *normaliser, BlockRef block)
     normaliser->block = block;
     normaliser->access_count = 0;
     EACH_NODE(value, normaliser->function, block) {
+        const Node *node = node_at(normaliser->function, value);
+        if (is_inert(node)) {
+            normaliser->access_count = 0;
+            record_nothing_known(normaliser, value);
+            continue;
+        }
         normaliser->position = value;
         ValueRef result = settle(normaliser, value);
         if (result != value)
             substitute(normaliser, value, result);
-        else if (opcode_has(node_at(normaliser->function, value)->op,
-                            PROPERTY_READS | PROPERTY_WRITES))
+        else if (opcode_has(node->op, PROPERTY_READS | PROPERTY_WRITES))
             track_memory(normaliser, value);
         if (normaliser->released.count)
             erase_released(normaliser);
@@ -244,8 +273,9 @@ static bool sweep(Function *function, const Cfg *cfg, NormaliseOptions options, 
     /* Dead users would make values seem shared. */
     erase_dead_nodes(function, scratch);
     numbering_initialise(&normaliser);
+    facts_initialise(&normaliser);
 
-    BlockRef *preorder = ARENA_NEW(scratch, BlockRef, cfg->order.count);
+    BlockRef *preorder = arena_allocate(scratch, cfg->order.count * sizeof *preorder);
     ARRAY_EACH(BlockRef, block, &cfg->order)
         preorder[cfg->blocks[*block].tree_entry - 1] = *block;
     for (uint32_t i = 0; i < cfg->order.count; i++)

@@ -1,6 +1,7 @@
 /* A phi and its next value can share a register only if the phi is dead once the next value is
  * made. So each increment moves as late as its users allow, and what still reads the phi after it
  * reads the next value instead, less the step, where that is free. */
+#include "passes/ir/access.h"
 #include "passes/ir/optimise/loops.h"
 #include "passes/ir/optimise/optimise.h"
 #include "runtime/support/bits.h"
@@ -24,6 +25,8 @@ typedef struct Placer {
     ARRAY(Increment) increments; /* entry 0 is unused */
     uint32_t *increment_of;      /* by value, for a phi and its next value */
     uint32_t value_count;
+    bool *is_near;  /* by value: it is such a phi or its next value, or a sum with the phi */
+    bool *has_work; /* by block */
 } Placer;
 
 static Increment *find_increment(const Placer *placer, ValueRef value)
@@ -48,6 +51,7 @@ static void collect_increments(Placer *placer, LoopRef loop, Arena *scratch)
         increment.is_constant = value_is_constant(function, step, &bits);
         increment.step = sign_extend(bits, type_width(value_type(function, phi)));
         placer->increment_of[phi] = placer->increment_of[next] = placer->increments.count;
+        placer->is_near[phi] = placer->is_near[next] = true;
         ARRAY_PUSH(scratch, &placer->increments, increment);
     }
 }
@@ -68,7 +72,11 @@ static void note_users(const Placer *placer, BlockRef block)
         const Node *node = node_at(function, value);
         for (uint32_t i = 0; i < node->operand_count; i++) {
             ValueRef operand = node_operand(function, node, i);
+            if (!placer->is_near[operand])
+                continue;
+            placer->has_work[block] = true;
             Increment *increment = find_increment(placer, operand);
+            placer->is_near[value] |= increment && node->op == OP_ADD;
             if (increment && increment->next == operand)
                 require_before(placer, increment,
                                node->op == OP_PHI ? node->blocks->items[i] : block);
@@ -151,9 +159,12 @@ static void place_in_block(const Placer *placer, BlockRef block)
                 increment->is_placed = true;
             }
         }
-        for (uint32_t i = 0; i < node->operand_count; i++)
-            rebase_operand(placer, value, i,
-                           opcode_is_single_access(node->op) && i == node->operand_count - 1);
+        for (uint32_t i = 0; i < node->operand_count; i++) {
+            ValueRef operand = node_operand(function, node, i);
+            if (operand < placer->value_count && placer->is_near[operand])
+                rebase_operand(placer, value, i,
+                               opcode_is_single_access(node->op) && i == node->operand_count - 1);
+        }
     }
 }
 
@@ -165,7 +176,9 @@ void place_increments(Function *function, const Cfg *cfg, Subtarget *subtarget, 
                      .cfg = cfg,
                      .subtarget = subtarget,
                      .increment_of = ARENA_NEW(scratch, uint32_t, function->node_count),
-                     .value_count = function->node_count};
+                     .value_count = function->node_count,
+                     .is_near = ARENA_NEW(scratch, bool, function->node_count),
+                     .has_work = ARENA_NEW(scratch, bool, function->blocks.count)};
     ARRAY_PUSH(scratch, &placer.increments, (Increment){0});
     for (LoopRef loop = NO_LOOP + 1; loop < cfg->loops.count; loop++)
         collect_increments(&placer, loop, scratch);
@@ -177,7 +190,9 @@ void place_increments(Function *function, const Cfg *cfg, Subtarget *subtarget, 
     for (uint32_t i = 1; i < placer.increments.count; i++) {
         const Increment *increment = &placer.increments.items[i];
         move_before(function, increment->next, block_at(function, increment->block)->last);
+        placer.has_work[increment->block] = true;
     }
     ARRAY_EACH(BlockRef, block, &cfg->order)
-        place_in_block(&placer, *block);
+        if (placer.has_work[*block])
+            place_in_block(&placer, *block);
 }

@@ -28,11 +28,4 @@ static inline bool loop_defines(const Cfg *cfg, LoopRef loop, const Node *node)
  * and something that the loop does not change; or else NO_VALUE. */
 ValueRef induction_step(const Function *function, const Cfg *cfg, ValueRef phi, ValueRef next);
 
-/* Whether it is a load or a store of one value. Its address is its last operand. */
-static inline bool opcode_is_single_access(Opcode op)
-{
-    return op == OP_LOAD || op == OP_LOAD_ZEXT || op == OP_LOAD_SEXT || op == OP_STORE ||
-           op == OP_STORE_TRUNC;
-}
-
 #endif

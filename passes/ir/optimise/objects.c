@@ -38,14 +38,13 @@ void mark_objects(Function *function, Arena *scratch)
 {
     if (!name_parameters(function, NULL))
         return;
-    Cfg cfg = {0};
-    cfg_compute_order(&cfg, function, scratch);
+    const Cfg *cfg = function_cfg(function, ANALYSIS_ORDER);
     uint8_t *objects =
         memset(arena_allocate(scratch, function->node_count), UNVISITED, function->node_count);
     name_parameters(function, objects);
     IndexArray phis = {0};
     IndexArray accesses = {0};
-    ARRAY_EACH(BlockRef, block, &cfg.order) {
+    ARRAY_EACH(BlockRef, block, &cfg->order) {
         EACH_NODE(value, function, *block) {
             const Node *node = node_at(function, value);
             uint8_t base =

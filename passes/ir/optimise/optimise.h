@@ -15,8 +15,8 @@ void widen_phis(Function *function, const Subtarget *subtarget, Arena *scratch);
 
 /* Folds constant branches, steps over empty blocks, merges blocks, and puts a return straight
  * after each call that could then be a tail call. Leaves no unreachable block, and gives loops
- * preheaders. Afterwards `cfg` has its order. */
-void tidy_control_flow(Function *function, Cfg *cfg, Arena *scratch);
+ * preheaders. Afterwards the function's Cfg is current. */
+void tidy_control_flow(Function *function, Arena *scratch);
 
 /* Moves arithmetic that a loop does not change to its preheader. `cfg` needs its loops. */
 void hoist_invariants(Function *function, const Cfg *cfg, Arena *scratch);

@@ -8,8 +8,13 @@
 #include "runtime/target/expression.h"
 #include "runtime/target/subtarget.h"
 
+#include <stdlib.h>
+
 /* How many accesses back a partner is sought. Moving further would hold a register too long. */
 enum { WINDOW_SIZE = 6 };
+
+/* The window slides through this many, and then goes back to their start. */
+enum { HISTORY_SIZE = 64 };
 
 typedef struct Recent {
     Access access;
@@ -20,15 +25,20 @@ typedef struct Recent {
 typedef struct Pairer {
     Function *function;
     Subtarget *subtarget;
-    Recent window[WINDOW_SIZE]; /* the latest last */
+    Recent *history;
+    Recent *window; /* the latest last */
     uint32_t count;
 } Pairer;
 
-static void remember(Pairer *pairer, Recent recent)
+static inline void remember(Pairer *pairer, Recent recent)
 {
+    if (pairer->window + pairer->count == pairer->history + HISTORY_SIZE)
+        pairer->window = memcpy(pairer->history, pairer->window, pairer->count * sizeof recent);
+    pairer->window[pairer->count] = recent;
     if (pairer->count == WINDOW_SIZE)
-        memmove(pairer->window, pairer->window + 1, --pairer->count * sizeof recent);
-    pairer->window[pairer->count++] = recent;
+        pairer->window++;
+    else
+        pairer->count++;
 }
 
 static bool is_pairable(const Pairer *pairer, const Node *node, const Access *lower)
@@ -63,10 +73,9 @@ static Recent *find_partner(Pairer *pairer, const Recent *later)
 {
     const Node *node = node_at(pairer->function, later->access.node);
     for (Recent *earlier = pairer->window; earlier < pairer->window + pairer->count; earlier++) {
-        int64_t distance = later->access.offset - earlier->access.offset;
-        if (earlier->access.base != later->access.base || !earlier->is_single ||
-            earlier->is_store != later->is_store ||
-            (distance != later->access.size && distance != -later->access.size))
+        int32_t distance = later->access.offset - earlier->access.offset;
+        if (abs(distance) != later->access.size || earlier->access.base != later->access.base ||
+            !earlier->is_single || earlier->is_store != later->is_store)
             continue;
         if (node_at(pairer->function, earlier->access.node)->memory.type == node->memory.type &&
             !is_blocked(pairer, earlier, later) &&
@@ -132,7 +141,9 @@ void pair_accesses(Function *function, const Cfg *cfg, Subtarget *subtarget)
     TypeRef word = subtarget->address_type;
     if (!target_covers_if_aligned(subtarget, (Operation){OP_LOAD_PAIR, word, word, word}))
         return;
-    Pairer pairer = {.function = function, .subtarget = subtarget};
+    Recent history[HISTORY_SIZE];
+    Pairer pairer = {
+        .function = function, .subtarget = subtarget, .history = history, .window = history};
     ARRAY_EACH(BlockRef, block, &cfg->order) {
         pairer.count = 0;
         EACH_NODE(value, function, *block) {

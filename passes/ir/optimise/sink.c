@@ -1,5 +1,6 @@
 /* Sinks values towards their users. Visiting users first lets a whole expression follow its root.
  * Nothing enters or leaves a loop, and no load passes a write. */
+#include "passes/ir/access.h"
 #include "passes/ir/optimise/loops.h"
 #include "passes/ir/optimise/optimise.h"
 
@@ -23,13 +24,15 @@ typedef struct Sinker {
     ValueRef *starts; /* by block: the last value that sank there */
 } Sinker;
 
-static void note_use(Sinker *sinker, ValueRef value, BlockRef block)
+static inline void note_use(Sinker *sinker, ValueRef value, BlockRef block)
 {
     const CfgBlock *blocks = sinker->cfg->blocks;
     Users *users = &sinker->users[value];
-    if (!users->first || blocks[block].tree_entry < blocks[users->first].tree_entry)
+    if (!users->first)
+        *users = (Users){block, block};
+    else if (blocks[block].tree_entry < blocks[users->first].tree_entry)
         users->first = block;
-    if (!users->last || blocks[block].tree_entry > blocks[users->last].tree_entry)
+    else if (blocks[block].tree_entry > blocks[users->last].tree_entry)
         users->last = block;
 }
 

@@ -1,6 +1,7 @@
 /* Strength reduction of innermost loops. Accesses whose addresses are a constant apart form a
  * stream. A stream is reached by indexing, where the target does that for nothing, or else through
  * a pointer of its own. A counter that then only ends the loop is made to end at zero. */
+#include "passes/ir/access.h"
 #include "passes/ir/compute.h"
 #include "passes/ir/dead_code.h"
 #include "passes/ir/optimise/affine.h"

@@ -115,14 +115,13 @@ static bool merge_blocks(Function *function, const Cfg *cfg)
     return has_merged;
 }
 
-void tidy_control_flow(Function *function, Cfg *cfg, Arena *scratch)
+void tidy_control_flow(Function *function, Arena *scratch)
 {
     EACH_BLOCK(block, function)
         simplify_terminator(function, block);
-    cfg_compute_order(cfg, function, scratch);
-    remove_unreachable_blocks(function, cfg);
+    const Cfg *cfg = keep_reachable_blocks(function);
     if (merge_blocks(function, cfg))
-        cfg_compute_order(cfg, function, scratch);
+        cfg = function_cfg(function, ANALYSIS_ORDER);
     if (insert_preheaders(function, cfg, scratch))
-        cfg_compute_order(cfg, function, scratch);
+        function_cfg(function, ANALYSIS_ORDER);
 }

@@ -4,13 +4,13 @@
 
 enum { VISIT_LIMIT = 64 };
 
-typedef struct Analysis {
+typedef struct Summation {
     const Candidate *loop;
     unsigned width; /* of the sum */
     unsigned visits;
     bool may_assume;
     Linear sum;
-} Analysis;
+} Summation;
 
 /* What operand `position` of an element address adds for each unit; a member adds to `offset`.
  * `type` is what the operand before it selected. Returns false for a scalable size. */
@@ -95,98 +95,99 @@ static bool commutes(Opcode extension, unsigned flags)
     return extension == OP_NONE || flags & (extension == OP_SEXT ? FLAG_NSW : FLAG_NUW);
 }
 
-static bool add_value(Analysis *analysis, LinearTerm term);
+static bool add_value(Summation *summation, LinearTerm term);
 
 // NOLINTNEXTLINE(misc-no-recursion): VISIT_LIMIT bounds it, and those below
-static bool add_operand(Analysis *analysis, const Node *node, uint32_t index, Opcode extension,
+static bool add_operand(Summation *summation, const Node *node, uint32_t index, Opcode extension,
                         uint64_t factor)
 {
-    ValueRef operand = node_operand(analysis->loop->function, node, index);
-    return add_value(analysis, (LinearTerm){operand, extension, factor});
+    ValueRef operand = node_operand(summation->loop->function, node, index);
+    return add_value(summation, (LinearTerm){operand, extension, factor});
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool add_element_address(Analysis *analysis, const Node *node)
+static bool add_element_address(Summation *summation, const Node *node)
 {
     TypeRef type = node->detail_type;
     uint64_t offset = 0;
     for (uint32_t i = 1; i < node->operand_count; i++) {
         Size stride;
-        if (!step_into(analysis->loop->function, node, i, &type, &stride, &offset) ||
-            (stride.fixed && !add_operand(analysis, node, i, OP_SEXT, (uint64_t)stride.fixed)))
+        if (!step_into(summation->loop->function, node, i, &type, &stride, &offset) ||
+            (stride.fixed && !add_operand(summation, node, i, OP_SEXT, (uint64_t)stride.fixed)))
             return false;
     }
-    accumulate(&analysis->sum.offset, offset);
-    return add_operand(analysis, node, 0, OP_NONE, 1);
+    accumulate(&summation->sum.offset, offset);
+    return add_operand(summation, node, 0, OP_NONE, 1);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool add_induction(Analysis *analysis, const Carried *carried, LinearTerm term)
+static bool add_induction(Summation *summation, const Carried *carried, LinearTerm term)
 {
     if (!carried || carried->kind != CARRIED_INDUCTION || carried->stride ||
         !commutes(term.extension, carried->flags) ||
         (term.extension == OP_ZEXT && carried->step < 0))
         return false;
-    accumulate(&analysis->sum.step, term.factor * (uint64_t)carried->step);
+    accumulate(&summation->sum.step, term.factor * (uint64_t)carried->step);
     term.value = carried->start;
-    return add_value(analysis, term);
+    return add_value(summation, term);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool add_arithmetic(Analysis *analysis, const Node *node, Opcode extension, uint64_t factor)
+static bool add_arithmetic(Summation *summation, const Node *node, Opcode extension,
+                           uint64_t factor)
 {
-    const Node *right = operand_node(analysis->loop->function, node, 1);
+    const Node *right = operand_node(summation->loop->function, node, 1);
     if (node->op == OP_OR ? !(node->flags & FLAG_DISJOINT) : !commutes(extension, node->flags))
         return false;
     if (node->op != OP_MUL && node->op != OP_SHL)
-        return add_operand(analysis, node, 0, extension, factor) &&
-               add_operand(analysis, node, 1, extension, node->op == OP_SUB ? 0 - factor : factor);
+        return add_operand(summation, node, 0, extension, factor) &&
+               add_operand(summation, node, 1, extension, node->op == OP_SUB ? 0 - factor : factor);
     if (right->op != OP_CONSTANT || (node->op == OP_SHL && right->bits >= type_width(node->type)))
         return false;
     factor = node->op == OP_SHL ? factor << right->bits : factor * extended(right, extension);
-    return add_operand(analysis, node, 0, extension, factor);
+    return add_operand(summation, node, 0, extension, factor);
 }
 
 /* An extension that is known not to meet a negative number is either kind. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool add_zero_extension(Analysis *analysis, const Node *node, uint64_t factor)
+static bool add_zero_extension(Summation *summation, const Node *node, uint64_t factor)
 {
-    Linear before = analysis->sum;
-    if (add_operand(analysis, node, 0, OP_ZEXT, factor))
+    Linear before = summation->sum;
+    if (add_operand(summation, node, 0, OP_ZEXT, factor))
         return true;
-    analysis->sum = before;
-    return node->flags & FLAG_NNEG && add_operand(analysis, node, 0, OP_SEXT, factor);
+    summation->sum = before;
+    return node->flags & FLAG_NNEG && add_operand(summation, node, 0, OP_SEXT, factor);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool add_parts(Analysis *analysis, const Node *node, LinearTerm term)
+static bool add_parts(Summation *summation, const Node *node, LinearTerm term)
 {
     switch (node->op) {
     case OP_PHI:
-        return is_header_phi(analysis->loop, node) &&
-               add_induction(analysis, item_of(analysis->loop, term.value)->carried, term);
+        return is_header_phi(summation->loop, node) &&
+               add_induction(summation, item_of(summation->loop, term.value)->carried, term);
     case OP_ELEMENT_ADDRESS:
-        return add_element_address(analysis, node);
+        return add_element_address(summation, node);
     case OP_ADD:
     case OP_SUB:
     case OP_OR:
     case OP_MUL:
     case OP_SHL:
-        return add_arithmetic(analysis, node, term.extension, term.factor);
+        return add_arithmetic(summation, node, term.extension, term.factor);
     case OP_XOR:
-        accumulate(&analysis->sum.offset, 0 - term.factor);
+        accumulate(&summation->sum.offset, 0 - term.factor);
         return term.extension != OP_ZEXT &&
-               operand_node(analysis->loop->function, node, 1)->op == OP_CONSTANT &&
-               operand_node(analysis->loop->function, node, 1)->bits ==
+               operand_node(summation->loop->function, node, 1)->op == OP_CONSTANT &&
+               operand_node(summation->loop->function, node, 1)->bits ==
                    low_mask(type_width(node->type)) &&
-               add_operand(analysis, node, 0, term.extension, 0 - term.factor);
+               add_operand(summation, node, 0, term.extension, 0 - term.factor);
     case OP_TRUNC:
         return commutes(term.extension, node->flags) &&
-               add_operand(analysis, node, 0, term.extension, term.factor);
+               add_operand(summation, node, 0, term.extension, term.factor);
     case OP_SEXT:
-        return term.extension != OP_ZEXT && add_operand(analysis, node, 0, OP_SEXT, term.factor);
+        return term.extension != OP_ZEXT && add_operand(summation, node, 0, OP_SEXT, term.factor);
     case OP_ZEXT:
-        return add_zero_extension(analysis, node, term.factor);
+        return add_zero_extension(summation, node, term.factor);
     default:
         return false;
     }
@@ -204,44 +205,44 @@ static bool adds_constant(const Function *function, const Node *node)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool add_variable(Analysis *analysis, const Node *node, LinearTerm term)
+static bool add_variable(Summation *summation, const Node *node, LinearTerm term)
 {
-    Linear before = analysis->sum;
-    if (add_parts(analysis, node, term))
+    Linear before = summation->sum;
+    if (add_parts(summation, node, term))
         return true;
-    analysis->sum = before;
+    summation->sum = before;
     Linear narrow;
-    if (!analysis->may_assume || term.extension == OP_NONE ||
-        !linear_of(analysis->loop, term.value, &narrow))
+    if (!summation->may_assume || term.extension == OP_NONE ||
+        !linear_of(summation->loop, term.value, &narrow))
         return false;
-    accumulate(&analysis->sum.step, term.factor * (uint64_t)narrow.step);
-    return add_term(&analysis->sum, term);
+    accumulate(&summation->sum.step, term.factor * (uint64_t)narrow.step);
+    return add_term(&summation->sum, term);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool add_value(Analysis *analysis, LinearTerm term)
+static bool add_value(Summation *summation, LinearTerm term)
 {
-    const Candidate *loop = analysis->loop;
+    const Candidate *loop = summation->loop;
     const Node *node = node_at(loop->function, term.value);
     unsigned width = type_width(arithmetic_type(loop, node->type));
-    if (++analysis->visits > VISIT_LIMIT || width > WORD_BITS || node->op == OP_UNDEF ||
+    if (++summation->visits > VISIT_LIMIT || width > WORD_BITS || node->op == OP_UNDEF ||
         node->op == OP_POISON)
         return false;
-    if (width >= analysis->width)
+    if (width >= summation->width)
         term.extension = OP_NONE;
     if (node->op == OP_CONSTANT && !type_is_pointer(node->type)) {
-        accumulate(&analysis->sum.offset, term.factor * extended(node, term.extension));
+        accumulate(&summation->sum.offset, term.factor * extended(node, term.extension));
         return true;
     }
     if (!is_invariant(loop, term.value))
-        return add_variable(analysis, node, term);
-    Linear before = analysis->sum;
-    if (adds_constant(loop->function, node) && add_parts(analysis, node, term))
+        return add_variable(summation, node, term);
+    Linear before = summation->sum;
+    if (adds_constant(loop->function, node) && add_parts(summation, node, term))
         return true;
-    analysis->sum = before;
+    summation->sum = before;
     if (!type_is_pointer(node->type))
-        return add_term(&analysis->sum, term);
-    analysis->sum.base = term.value;
+        return add_term(&summation->sum, term);
+    summation->sum.base = term.value;
     return true;
 }
 
@@ -249,12 +250,12 @@ static bool add_value(Analysis *analysis, LinearTerm term)
 static bool analyse(const Candidate *loop, ValueRef value, bool may_assume, Linear *linear)
 {
     TypeRef type = arithmetic_type(loop, value_type(loop->function, value));
-    Analysis analysis = {.loop = loop, .width = type_width(type), .may_assume = may_assume};
-    if (!type_is_integer(type) || !add_value(&analysis, (LinearTerm){value, OP_NONE, 1}))
+    Summation summation = {.loop = loop, .width = type_width(type), .may_assume = may_assume};
+    if (!type_is_integer(type) || !add_value(&summation, (LinearTerm){value, OP_NONE, 1}))
         return false;
-    *linear = analysis.sum;
-    linear->offset = sign_extend((uint64_t)linear->offset, analysis.width);
-    linear->step = sign_extend((uint64_t)linear->step, analysis.width);
+    *linear = summation.sum;
+    linear->offset = sign_extend((uint64_t)linear->offset, summation.width);
+    linear->step = sign_extend((uint64_t)linear->step, summation.width);
     return true;
 }
 

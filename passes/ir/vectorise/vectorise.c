@@ -12,14 +12,6 @@ typedef struct Survey {
     EscapeArray escapes;
 } Survey;
 
-static void analyse(Cfg *cfg, const Function *function, Arena *scratch)
-{
-    *cfg = (Cfg){0};
-    cfg_compute_order(cfg, function, scratch);
-    cfg_compute_dominators(cfg, function, scratch);
-    cfg_compute_loops(cfg, function, scratch);
-}
-
 static bool is_entered_twice(const Cfg *cfg)
 {
     for (LoopRef loop = NO_LOOP + 1; loop < cfg->loops.count; loop++)
@@ -116,12 +108,11 @@ static bool vectorise_loop(Candidate *loop, LoopRef reference, const Survey *sur
 void vectorise_loops(Function *function, Subtarget *subtarget, VectoriseOptions options,
                      Arena *scratch)
 {
-    Cfg cfg;
-    analyse(&cfg, function, scratch);
+    Cfg cfg = *function_cfg(function, ANALYSIS_LOOPS);
     if (cfg.loops.count <= NO_LOOP + 1)
         return;
     if (is_entered_twice(&cfg) && insert_preheaders(function, &cfg, scratch))
-        analyse(&cfg, function, scratch);
+        cfg = *function_cfg(function, ANALYSIS_LOOPS);
     mark_objects(function, scratch);
     const Survey *surveys = survey_loops(function, &cfg, scratch);
     bool has_changed = false;
@@ -136,8 +127,6 @@ void vectorise_loops(Function *function, Subtarget *subtarget, VectoriseOptions 
     }
     if (!has_changed)
         return;
-    cfg = (Cfg){0};
-    cfg_compute_order(&cfg, function, scratch);
-    remove_unreachable_blocks(function, &cfg);
+    keep_reachable_blocks(function);
     erase_dead_nodes(function, scratch);
 }

@@ -177,8 +177,7 @@ static void verify_body(Verifier *verifier)
     if (!verifier->distant_uses.count)
         return;
 
-    cfg_compute_order(&verifier->cfg, function, verifier->scratch);
-    cfg_compute_dominators(&verifier->cfg, function, verifier->scratch);
+    verifier->cfg = *function_cfg(verifier->function, ANALYSIS_DOMINATORS);
     ARRAY_EACH(const BlockRef, block, &verifier->cfg.order)
         verify_dominance(verifier, *block);
 }
