@@ -158,7 +158,8 @@ static bool study_branch(const Converter *converter, const MachineBlock *block, 
         return false;
     for (uint32_t i = 0; i < 2; i++) {
         BlockRef target = branch_target(branch + i)->block;
-        for (uint32_t inner = 0; inner <= condition->span; inner++) sides[i].guard[inner] = condition[inner];
+        for (uint32_t inner = 0; inner <= condition->span; inner++)
+            sides[i].guard[inner] = condition[inner];
         if (i)
             sides[i].guard->form = info_of(machine, condition->form)->opposite;
         sides[i].probability = 0;
@@ -255,7 +256,8 @@ static bool has_guardable_block(const MachineFunction *machine)
 {
     ARRAY_EACH(BlockRef, ref, &machine->order) {
         const InstructionArray *instructions = &machine_block(machine, *ref)->instructions;
-        const InstructionInfo *first = info_of(machine, instructions->count ? instructions->items->instruction : 0);
+        const InstructionInfo *first =
+            info_of(machine, instructions->count ? instructions->items->instruction : 0);
         if (first->is_predicable || first->twins)
             return true;
     }

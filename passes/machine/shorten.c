@@ -5,6 +5,8 @@
 #include "passes/machine/twins.h"
 #include "runtime/support/bits.h"
 
+#include <limits.h>
+
 typedef struct Shortener {
     Ranges ranges;
     MachineFunction *machine;
@@ -47,26 +49,36 @@ static bool clobbers_live(const Shortener *shortener, const InstructionInfo *inf
     return false;
 }
 
-/* The first twin that may fit, wherever the instruction stands. It is remembered by a hash, so a
- * collision could at worst leave an instruction long. */
-static uint32_t first_candidate(const MachineFunction *machine,
-                                const MachineInstruction *instruction, uint32_t row)
+/* How many of its twins, from `row` on, cannot fit wherever the instruction stands. */
+static uint32_t count_misfits(const MachineFunction *machine, const MachineInstruction *instruction,
+                              uint32_t row)
 {
-    uint64_t hash = instruction->instruction;
+    TwinMatch match = {.original = instruction};
+    const TwinInfo *twins = machine->tables->twins.items;
+    uint32_t count = 0;
+    for (; row && !twin_matches(machine, &twins[row], &match) && !match.passed; count++)
+        row = twins[row].next;
+    return count;
+}
+
+/* The count is remembered by a hash alone: a collision could only leave an instruction long. */
+static uint32_t skip_misfits(const MachineFunction *machine, const MachineInstruction *instruction,
+                             uint32_t row)
+{
+    uint64_t hash = hash_combine(0, instruction->instruction);
     EACH_OPERAND(operand, instruction) {
         uint64_t value =
             operand->kind == MACHINE_IMMEDIATE ? (uint64_t)operand->immediate : operand->reg;
-        hash = hash_combine(hash + operand->kind, value);
+        hash = hash_combine(hash, value << CHAR_BIT | operand->kind);
     }
     Subtarget *subtarget = machine->subtarget;
-    uint32_t known = map_get(&subtarget->first_twins, hash);
-    if (known)
-        return known - 1;
-    TwinMatch match = {.original = instruction};
-    const TwinInfo *twins = machine->tables->twins.items;
-    while (row && !twin_matches(machine, &twins[row], &match) && !match.passed)
-        row = twins[row].next;
-    map_add(subtarget->arena, &subtarget->first_twins, hash, row + 1);
+    uint32_t known = map_get(&subtarget->twin_misfits, hash);
+    if (!known) {
+        known = 1 + count_misfits(machine, instruction, row);
+        map_add(subtarget->arena, &subtarget->twin_misfits, hash, known);
+    }
+    while (row && --known)
+        row = machine->tables->twins.items[row].next;
     return row;
 }
 
@@ -79,7 +91,7 @@ static bool take_twin(const Shortener *shortener, MachineInstruction *instructio
     if (!row || instruction->opcode != MACHINE_TARGET || machine_guard(machine, instruction))
         return false;
     if (instruction->has_plain_operands)
-        row = first_candidate(machine, instruction, row);
+        row = skip_misfits(machine, instruction, row);
     TwinMatch match;
     match.original = instruction;
     match.previous = is_first ? NULL : instruction - 1;

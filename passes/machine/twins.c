@@ -66,7 +66,7 @@ bool twin_matches(const MachineFunction *machine, const TwinInfo *twin, TwinMatc
     const TargetTables *tables = machine->tables;
     const InstructionInfo *info = &tables->instructions.items[twin->instruction];
     match->passed = NO_REGISTER;
-if (!subtarget_enables(machine->subtarget, info->predicate))
+    if (!subtarget_enables(machine->subtarget, info->predicate))
         return false;
     Walk walk = {machine, info, &tables->twin_steps.items[twin->steps.first], match};
     const MachineInstruction *original = match->original;
@@ -80,8 +80,9 @@ if (!subtarget_enables(machine->subtarget, info->predicate))
         return false;
     if (info->guard)
         match->operands[info->guard - 1] = (MachineOperand){.kind = MACHINE_FORM};
-    if (!info->condition) return true;
-uint64_t values[OPERAND_LIMIT];
+    if (!info->condition)
+        return true;
+    uint64_t values[OPERAND_LIMIT];
     machine_operand_values(machine, info, match->operands, values);
     return expression_evaluate(tables, info->condition, values);
 }
@@ -103,8 +104,10 @@ MachineInstruction twin_instruction(MachineFunction *machine, const TwinInfo *tw
         arena_allocate(machine->arena, (made.operand_count + 1U) * sizeof *out);
     for (uint32_t i = 0; i < info->operands.count; i++) {
         const MachineOperand *operand = guard && i + 1 == info->guard ? guard : &match->operands[i];
-        for (uint32_t inner = 0; inner <= operand->span; inner++) *out++ = operand[inner];
+        for (uint32_t inner = 0; inner <= operand->span; inner++)
+            *out++ = operand[inner];
     }
-    while (implicit < end) *out++ = *implicit++;
+    while (implicit < end)
+        *out++ = *implicit++;
     return made;
 }

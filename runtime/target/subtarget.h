@@ -51,7 +51,7 @@ struct Subtarget {
     struct Recipes *recipes;
     struct Spellings *spellings;
     Map packet_states; /* the scheduler's, by a state and a unit */
-    Map first_twins; /* the shortener's, by the hash of an instruction */
+    Map twin_misfits;  /* the shortener's, by the hash of an instruction */
 };
 
 /* Whether the target accepts the triple's architecture. */

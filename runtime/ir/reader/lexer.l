@@ -2,7 +2,7 @@
  *
  * For speed, each rule takes the blanks after its token too, and no rule makes the scanner back up
  * (`flex -b` says so): every prefix of a token matches some rule. Metadata and the attributes that
-  * mean nothing to isel never reach the parser.
+ * mean nothing to isel never reach the parser.
  *
  * A common instruction that is laid out as LLVM prints it is one token, which lines.c takes apart.
  * A line that only begins like one is given back, and scanned again word by word. */
@@ -88,7 +88,7 @@ static inline bool line_can_stand(const Reader *reader, char next, const char *r
 
 static Literal metadata_at(Reader *reader, const char *start)
 {
-        return spelt(LITERAL_METADATA, start, metadata_skip_value(reader, start));
+    return spelt(LITERAL_METADATA, start, metadata_skip_value(reader, start));
 }
 
 /* LLVM lists a block's predecessors in a comment after its label, far to the right. */

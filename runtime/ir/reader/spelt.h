@@ -33,7 +33,6 @@ static inline uint32_t take_number(Reader *reader, const char **at)
 
 static inline Literal take_integer(const char **at)
 {
-
     const char *start = *at;
     const char *next = start + (*start == '-');
     uint64_t bits = 0;
