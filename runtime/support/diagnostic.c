@@ -11,7 +11,6 @@
 enum {
     SOURCE_SIZE_LIMIT = 1 << 30,
     READ_SIZE = 1 << 16,
-    SCANNER_PADDING = 2,
     SHOWN_BEFORE_CARET = 120,
     SHOWN_AFTER_CARET = 80,
     MESSAGE_LENGTH_LIMIT = 2000,
@@ -84,9 +83,10 @@ static Source register_source(Diagnostics *diagnostics, const char *name, Text *
         diagnostics_fail(diagnostics, NO_LOCATION,
                          "'%s' is too large: the limit is 1 GiB a file and 4 GiB in all", name);
 
-    text_append(contents, (String){.bytes = "\0", .length = SCANNER_PADDING});
+    static const char padding[SOURCE_PADDING];
+    text_append(contents, (String){.bytes = padding, .length = SOURCE_PADDING});
     mend_line_ends(contents);
-    String text = {.bytes = contents->bytes, .length = contents->length - SCANNER_PADDING};
+    String text = {.bytes = contents->bytes, .length = contents->length - SOURCE_PADDING};
     if (string_starts_with(text, "\xef\xbb\xbf"))
         text = (String){.bytes = text.bytes + 3, .length = text.length - 3};
     Source source = {.name = string_copy(&diagnostics->arena, string_of(name)),
@@ -102,7 +102,7 @@ static Source register_source(Diagnostics *diagnostics, const char *name, Text *
 Source diagnostics_add_source(Diagnostics *diagnostics, const char *name, String text)
 {
     Text contents = {.arena = &diagnostics->arena};
-    text_grow(&contents, text.length + SCANNER_PADDING);
+    text_grow(&contents, text.length + SOURCE_PADDING);
     text_append(&contents, text);
     return register_source(diagnostics, name, &contents);
 }
@@ -120,7 +120,7 @@ static void read_contents(void *argument)
     Text *contents = &reading->contents;
     struct stat status;
     if (fstat(fileno(reading->file), &status) == 0 && S_ISREG(status.st_mode))
-        text_grow(contents, (size_t)MINIMUM(status.st_size, SOURCE_SIZE_LIMIT) + SCANNER_PADDING);
+        text_grow(contents, (size_t)MINIMUM(status.st_size, SOURCE_SIZE_LIMIT) + SOURCE_PADDING);
 
     while (!feof(reading->file) && contents->length <= SOURCE_SIZE_LIMIT) {
         if (contents->capacity - contents->length <= 1)

@@ -34,7 +34,7 @@ struct Diagnostics {
     const char *built_name; /* of IR that has no source; its locations are its builder's own ids */
 };
 
-enum { DIAGNOSTIC_ERROR_LIMIT = 20 };
+enum { DIAGNOSTIC_ERROR_LIMIT = 20, SOURCE_PADDING = 16 };
 #define OUT_OF_MEMORY_TEXT "error: out of memory\n"
 
 void diagnostics_initialise(Diagnostics *diagnostics);
@@ -43,8 +43,9 @@ void diagnostics_free(Diagnostics *diagnostics);
 /* Runs `work`, and returns whether it finished with no new error. Guards nest. */
 bool diagnostics_guard(Diagnostics *diagnostics, void (*work)(void *), void *argument);
 
-/* Copies the text, less a byte-order mark, and follows it with two NULs, so that flex can scan it
- * in place. If its first line ends in a lone CR, every lone CR becomes LF. */
+/* Copies the text, less a byte-order mark, and follows it with SOURCE_PADDING NULs, so that it can
+ * be scanned in place, a word at a time. If its first line ends in a lone CR, every lone CR becomes
+ * LF. */
 Source diagnostics_add_source(Diagnostics *diagnostics, const char *name, String text);
 
 /* The same for a file's contents; "-" is standard input. Fails at `wanted_at` if unreadable. */

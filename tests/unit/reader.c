@@ -187,7 +187,7 @@ static const char *outcome_of(Fixture *fixture, const char *text)
     return text_string(&outcome).bytes;
 }
 
-/* A blank at the end of a line is enough to keep it from being one token. */
+/* A blank at the end of a line is enough to leave it to the grammar. */
 static void whole_lines_read_as_their_words_do(void **state)
 {
     static const char *const lines[] = {
@@ -219,6 +219,14 @@ static void whole_lines_read_as_their_words_do(void **state)
         "call void @f(ptr align 3 %p)",
         "notail\ncall void @f()",
         "call i32 @g()",
+        "call void @f(i8 signext 1, ptr align 8 undef) nounwind\ncall void @f(i8 1, ptr null)",
+        "%1 = fcmp nnan olt float %x, poison",
+        "%1 = icmp olt i32 %a, 0",
+        "%1 = extractelement <2 x i8> zeroinitializer, i32 1",
+        "%1 = add <2 x i8> splat (i8 1), splat (i8 %a)",
+        "store i8* null, ptr %p, align 8",
+        "ret i32 %a",
+        "unreachable\nlater: ; none\nunreachable",
     };
     static const char start[] =
         "%s = type {i8}\n!0 = !{!\"branch_weights\", i32 1, i32 9}\n"

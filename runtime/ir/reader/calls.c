@@ -85,6 +85,14 @@ static ValueRef append_plain_call(Reader *reader, const CallSite *site, TypeRef 
     return append(reader, value);
 }
 
+void forget_call(Reader *reader)
+{
+    reader->header = (Header){0};
+    reader->attributes = (Attributes){0};
+    reader->values.count = reader->groups.count = reader->strings.count = 0;
+    reader->parameter_attributes.count = 0;
+}
+
 ValueRef append_call(Reader *reader, const CallSite *site)
 {
     open_block(reader, site->location);
@@ -94,10 +102,6 @@ ValueRef append_call(Reader *reader, const CallSite *site)
     ValueRef value = NO_VALUE;
     if (!callee || site->is_invoke || !expand_intrinsic(reader, site, callee, result, &value))
         value = append_plain_call(reader, site, type, callee);
-
-    reader->header = (Header){0};
-    reader->attributes = (Attributes){0};
-    reader->values.count = reader->groups.count = reader->strings.count = 0;
-    reader->parameter_attributes.count = 0;
+    forget_call(reader);
     return value;
 }

@@ -2,10 +2,7 @@
  *
  * For speed, each rule takes the blanks after its token too, and no rule makes the scanner back up
  * (`flex -b` says so): every prefix of a token matches some rule. Metadata and the attributes that
- * mean nothing to isel never reach the parser.
- *
- * A common instruction that is laid out as LLVM prints it is one token, which lines.c takes apart.
- * A line that only begins like one is given back, and scanned again word by word. */
+ * mean nothing to isel never reach the parser. */
 
 %top{
 #include "runtime/ir/reader/parser.h"
@@ -22,9 +19,7 @@
 #pragma GCC diagnostic ignored "-Wsign-compare"
 
 #define YY_DECL int ir_scan(IR_STYPE *value, Location *location, Reader *reader, void *yyscanner)
-#define YY_USER_ACTION                              \
-    *location = reader_location(reader, yytext);    \
-    BEGIN(yy_cp >= reader->given_back_end ? LINES : INITIAL);
+#define YY_USER_ACTION *location = reader_location(reader, yytext);
 #define YY_INPUT(buffer, result, size) ((result) = 0)
 #define YY_FATAL_ERROR(message) reader_fail(ir_get_extra(yyscanner), NO_LOCATION, "%s", message)
 
@@ -42,19 +37,6 @@
 #define OPEN(token) return open_bracket(reader, *location), TOKEN_##token
 #define CLOSE(token) return reader->bracket_depth--, TOKEN_##token
 
-#define GIVE_BACK()                                 \
-    do {                                            \
-        reader->given_back_end = yytext + yyleng;   \
-        BEGIN(INITIAL);                             \
-        yyless(0);                                  \
-    } while (0)
-#define YIELD_LINE(read)                                                    \
-    if (line_can_stand(reader, yyg->yy_hold_char, yytext + yyleng + 1)) {   \
-        value->line = (Line){read, yytext};                                 \
-        return *yytext == '%' ? TOKEN_DEFINING_LINE : TOKEN_LINE;           \
-    }                                                                       \
-    GIVE_BACK()
-
 /* Drops the blanks, and the `=` or `:` of a definition, that a rule took after a word. */
 static inline String trimmed(const char *start, const char *end)
 {
@@ -68,9 +50,29 @@ static inline Literal spelt_as(LiteralKind kind, String text)
     return spelt(kind, text.bytes, text.bytes + text.length);
 }
 
+static inline uint32_t number_at(Reader *reader, const char *digits)
+{
+    uint64_t number = 0;
+    for (const char *at = digits; is_digit(*at); at++) {
+        number = number * 10 + (unsigned)(*at - '0');
+        if (number > UINT32_MAX)
+            reader_fail(reader, reader_location(reader, digits), "this number is too large");
+    }
+    return (uint32_t)number;
+}
+
+static inline TypeRef integer_type(Reader *reader, const char *text)
+{
+    uint32_t width = number_at(reader, text + 1);
+    if (!width || width > TYPE_INTEGER_WIDTH_LIMIT)
+        reader_fail(reader, reader_location(reader, text), "an integer must have 1 to %d bits",
+                    TYPE_INTEGER_WIDTH_LIMIT);
+    return type_integer(width);
+}
+
 static inline Literal numbered(Reader *reader, LiteralKind kind, const char *digits)
 {
-    return (Literal){.kind = kind, .bits = take_number(reader, &digits)};
+    return (Literal){.kind = kind, .bits = number_at(reader, digits)};
 }
 
 static inline void open_bracket(Reader *reader, Location location)
@@ -79,28 +81,9 @@ static inline void open_bracket(Reader *reader, Location location)
         reader_fail(reader, location, "brackets are nested more than %d deep", TYPE_NESTING_LIMIT);
 }
 
-/* Whether a line is a whole instruction, given where it is and the text that comes next. */
-static inline bool line_can_stand(const Reader *reader, char next, const char *rest)
-{
-    return reader->function->symbol && !reader->is_after_tail &&
-           (next == '%' || is_digit(next) || next == '}' || starts_statement(next, rest));
-}
-
 static Literal metadata_at(Reader *reader, const char *start)
 {
     return spelt(LITERAL_METADATA, start, metadata_skip_value(reader, start));
-}
-
-/* LLVM lists a block's predecessors in a comment after its label, far to the right. */
-static const char *skip_remark(const char *at)
-{
-    at += strspn(at, " ");
-    const char *end = *at == ';' ? at + strcspn(at, "\r\n") : at;
-    if (!*end)
-        return at;
-    while (*end == '\n' || *end == ' ')
-        end++;
-    return end;
 }
 %}
 
@@ -115,45 +98,7 @@ WORD    [a-z][a-z0-9_]*
 QUOTED  \"[^"]*\"
 TAG     [-A-Za-z$._\\][-A-Za-z$._\\0-9]*
 
-/* The parts of whole lines. */
-PLAIN   [A-Za-z._][A-Za-z._0-9]*
-LOCAL   "%"({DIGITS}|{PLAIN})
-VALUE   {LOCAL}|"@"{PLAIN}|-?{DIGITS}|null|true|false
-LANE    i{DIGITS}|float
-TYPE    {LANE}|ptr|double|"<"{DIGITS}" x "{LANE}">"
-TYPED   {TYPE}" "{VALUE}
-RIGHT   {VALUE}|"splat (i"{DIGITS}" "-?{DIGITS}")"
-ELEMENT {TYPE}|{LOCAL}|"["{DIGITS}" x "({LANE}|ptr|{LOCAL})"]"
-BINARY  f?(add|sub|mul)|[fsu](div|rem)|and|x?or|shl|[al]shr
-CAST    trunc|[sz]ext|bitcast|ptrtoint|inttoptr
-FLAGS   (" "(nuw|nsw|exact|disjoint|nneg))*
-TEST    (samesign" ")?(eq|ne|[su][gl][te])
-ENTRY   "[ "{VALUE}", "{LOCAL}" ]"
-LABEL   "label "{LOCAL}
-PROMISE noundef|nonnull|readonly|"dereferenceable("{DIGITS}")"|"range("[-i0-9, ]+")"
-PASSING (({PROMISE}|signext|zeroext|"align "{DIGITS})" ")*
-GIVEN   {TYPE}" "{PASSING}{VALUE}
-CALLEE  "fastcc "?{PASSING}(void|{TYPE})" "("@"{PLAIN}|{LOCAL})
-IS      {LOCAL}" = "
-END     (", !"[a-z._]+" !"{DIGITS})*\r?\n{_}
-
-%s LINES
-
 %%
-
-<LINES>{
-{IS}"load "{TYPE}", ptr "{VALUE}", align "{DIGITS}{END}         YIELD_LINE(line_load);
-"store "{TYPED}", ptr "{VALUE}", align "{DIGITS}{END}           YIELD_LINE(line_store);
-{IS}"getelementptr ""inbounds "?"nuw "?{ELEMENT}(", "{TYPED})+{END} YIELD_LINE(line_element_address);
-{IS}{BINARY}{FLAGS}" "{TYPED}", "{RIGHT}{END}                   YIELD_LINE(line_binary);
-{IS}"icmp "{TEST}" "{TYPED}", "{RIGHT}{END}                     YIELD_LINE(line_comparison);
-{IS}{CAST}{FLAGS}" "{TYPED}" to "{TYPE}{END}                    YIELD_LINE(line_conversion);
-{IS}(select|(extract|insert)element)" "{TYPED}(", "{TYPED})+{END} YIELD_LINE(line_listed);
-{IS}"phi "{TYPE}" "{ENTRY}(", "{ENTRY})*{END}                   YIELD_LINE(line_phi);
-"br "("i1 "{VALUE}", "{LABEL}", ")?{LABEL}{END}                 YIELD_LINE(line_branch);
-{IS}?"tail "?"call "{CALLEE}"("({GIVEN}(", "{GIVEN})*)?")"(" #"{DIGITS})?{END} YIELD_LINE(line_call);
-({IS}|"store "|"br "|"tail "|"call ")[^\n]*(\n{_})?             GIVE_BACK();
-}
 
 [ \t\r\n\f\v]+          ;
 [;^][^\r\n]*{_}         ;
@@ -174,17 +119,9 @@ END     (", !"[a-z._]+" !"{DIGITS})*\r?\n{_}
 "@"{QUOTED}{_}={_}      YIELD(GLOBAL_IS, literal, literal_string(reader, LITERAL_GLOBAL_NAME, yytext + 1));
 "$"{NAME}               YIELD(COMDAT_NAME, literal, spelt_as(LITERAL_STRING, TEXT(1)));
 "$"{QUOTED}             YIELD(COMDAT_NAME, literal, literal_string(reader, LITERAL_STRING, yytext + 1));
-"#"{DIGITS}{_}          YIELD(GROUP, number, take_number(reader, FROM(yytext + 1)));
-{DIGITS}:               {
-                            value->literal = numbered(reader, LITERAL_LOCAL_NUMBER, yytext);
-                            RESUME_AT(skip_remark(UNCUT(yyleng)));
-                            return TOKEN_BLOCK;
-                        }
-{RUN}:                  {
-                            value->literal = spelt_as(LITERAL_LOCAL_NAME, TEXT(0));
-                            RESUME_AT(skip_remark(UNCUT(yyleng)));
-                            return TOKEN_BLOCK;
-                        }
+"#"{DIGITS}{_}          YIELD(GROUP, number, number_at(reader, yytext + 1));
+{DIGITS}:{_}            YIELD(BLOCK, literal, numbered(reader, LITERAL_LOCAL_NUMBER, yytext));
+{RUN}:{_}               YIELD(BLOCK, literal, spelt_as(LITERAL_LOCAL_NAME, TEXT(0)));
 {QUOTED}:{_}            YIELD(BLOCK, literal, literal_string(reader, LITERAL_LOCAL_NAME, yytext));
 
 {QUOTED}{_}             YIELD(STRING, literal, literal_string(reader, LITERAL_STRING, yytext));
@@ -244,7 +181,7 @@ uwtable{_}              {
                         }
 
  /* The commonest words; words.c has the rest. */
-i{DIGITS}{_}            YIELD(SCALAR, number, take_integer_type(reader, FROM(yytext)));
+i{DIGITS}{_}            YIELD(SCALAR, number, integer_type(reader, yytext));
 ptr{_}                  YIELD(SCALAR, number, TYPE_POINTER);
 void{_}                 return TOKEN_VOID;
 label{_}                return TOKEN_LABEL;
@@ -252,7 +189,7 @@ x{_}                    return TOKEN_X;
 to{_}                   return TOKEN_TO;
 br{_}                   return TOKEN_BR;
 phi{_}                  return TOKEN_PHI;
-call{_}                 reader->is_after_tail = false; return TOKEN_CALL;
+call{_}                 return TOKEN_CALL;
 icmp{_}                 return TOKEN_ICMP;
 load{_}                 return TOKEN_LOAD;
 store{_}                return TOKEN_STORE;
@@ -264,7 +201,6 @@ noundef{_}              ;
 {WORD}{_}               {
                             Word word = *words_find(reader, TEXT(0));
                             value->number = word.value;
-                            reader->is_after_tail |= word.token == TOKEN_TAIL;
                             if (word.token != WORD_IGNORED)
                                 return word.token;
                             if (yyg->yy_hold_char == '(')
@@ -308,11 +244,16 @@ void lexer_restore_source(Reader *reader)
         *yyg->yy_c_buf_p = yyg->yy_hold_char;
 }
 
+const char *lexer_position(const Reader *reader)
+{
+    const struct yyguts_t *yyg = reader->scanner;
+    return yyg->yy_c_buf_p;
+}
+
 void lexer_move_to(Reader *reader, const char *at)
 {
     struct yyguts_t *yyg = reader->scanner;
     lexer_restore_source(reader);
     yyg->yy_c_buf_p = (char *)at;
     yyg->yy_hold_char = *at;
-    reader->given_back_end = at;
 }

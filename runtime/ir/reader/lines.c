@@ -1,429 +1,411 @@
-/* The commonest instructions, which the scanner takes a line at a time when they are laid out as
- * LLVM prints them. Its rules have checked the form, so these only pick out the parts. Each does
- * what the grammar's rule for the instruction does, in the same order and with the same locations.
- */
-#include "runtime/ir/reader/parser.h"
-#include "runtime/ir/reader/spelt.h"
+/* Reads labels and the commonest instructions a line at a time, where they are laid out as LLVM
+ * prints them, which takes a third of the time that the scanner and the grammar do. A line that is
+ * declined is left to those. Each function does what the grammar's rule for its instruction does,
+ * in the same order and with the same locations; one that declines yields NO_VALUE. */
+#include "runtime/ir/reader/cursor.h"
 #include "runtime/support/bits.h"
 
-#include <limits.h>
-
-#define HERE reader_location(reader, *at)
-#define SKIP(text) (*at += strlen(text))
-
-static bool is_lower_case(char character)
+/* Whether what comes next cannot continue an instruction. */
+CURSOR_STEP bool starts_statement(Cursor cursor)
 {
-    return character >= 'a' && character <= 'z';
+    char first = *cursor.at;
+    if (first == '%' || is_digit(first) || first == '}' || comes_next(&cursor, "br ") ||
+        comes_next(&cursor, "store ") || comes_next(&cursor, "tail ") ||
+        comes_next(&cursor, "call ") || comes_next(&cursor, "ret ") ||
+        comes_next(&cursor, "switch ") || comes_next(&cursor, "unreachable") ||
+        comes_next(&cursor, "#dbg_"))
+        return true;
+    while (is_in_name(*cursor.at))
+        cursor.at++;
+    return *cursor.at == ':';
 }
 
-bool starts_statement(char first, const char *rest)
+CURSOR_STEP void skip_line_break(Cursor *cursor)
 {
-    static const char openings[][12] = {"br ",  "store ",  "tail ",       "call ",
-                                        "ret ", "switch ", "unreachable", "#dbg_"};
-    for (size_t i = 0; i < COUNT_OF(openings); i++) {
-        if (first != openings[i][0])
-            continue;
-        const char *wanted = openings[i] + 1;
-        for (const char *at = rest; *wanted && *wanted == *at; at++)
-            wanted++;
-        if (!*wanted)
-            return true;
-    }
-    return is_lower_case(first) &&
-           rest[strspn(rest, "abcdefghijklmnopqrstuvwxyz._0123456789")] == ':';
+    if (accept(cursor, "\n  ") && *cursor->at > ' ')
+        return;
+    while (*cursor->at == '\n' || *cursor->at == ' ' || *cursor->at == '\r')
+        cursor->at++;
 }
 
-/* From its sigil. */
-static inline Literal take_name(Reader *reader, const char **at, LiteralKind kind)
+/* Such as ", !tbaa !7". Yields its tag, and leaves `*node` at its second "!". */
+CURSOR_STEP String take_attachment(Cursor *cursor, const char **node)
 {
-    const char *start = ++*at;
-    if (is_digit(*start))
-        return (Literal){.kind = LITERAL_LOCAL_NUMBER, .bits = take_number(reader, at)};
-    const char *end = start;
-    while (*end >= '.' && *end != ']')
-        end++;
-    *at = end;
-    return spelt(kind, start, end);
+    String tag = {.bytes = cursor->at};
+    if (!is_lower_case(*cursor->at))
+        decline(cursor);
+    for (; is_lower_case(*cursor->at) || *cursor->at == '.' || *cursor->at == '_'; cursor->at++)
+        tag.length++;
+    *node = cursor->at + 1;
+    expect(cursor, " !");
+    take_count(cursor);
+    return tag;
 }
 
-static inline const Word *take_word(Reader *reader, const char **at)
+/* Moves to the next statement, or declines. What is attached matters only to a branch. */
+static const char *find_next_statement(Cursor cursor)
 {
-    const char *start = *at;
-    const char *end = start;
-    uint64_t key = 0;
-    for (; is_lower_case(*end); end++)
-        key = key << CHAR_BIT | (unsigned char)*end;
-    *at = end;
-    size_t length = (size_t)(end - start);
-    uint32_t found = length <= sizeof key ? map_get(&reader->word_index, key) : 0;
-    return found ? &reader->words.items[found - 1] : words_find(reader, (String){start, length});
-}
-
-/* With the space after it. */
-static uint32_t take_keyword(Reader *reader, const char **at)
-{
-    uint32_t value = take_word(reader, at)->value;
-    SKIP(" ");
-    return value;
-}
-
-static TypeRef take_rarer_type(Reader *reader, const char **at);
-
-static inline TypeRef take_type(Reader *reader, const char **at)
-{
-    if (**at == 'i')
-        return take_integer_type(reader, at);
-    if (**at != 'p')
-        return take_rarer_type(reader, at);
-    SKIP("ptr");
-    return TYPE_POINTER;
-}
-
-static TypeRef take_rarer_type(Reader *reader, const char **at)
-{
-    Location location = HERE;
-    char first = **at;
-    if (first == '%')
-        return read_named_type(reader, take_name(reader, at, LITERAL_LOCAL_NAME), location);
-    if (is_lower_case(first))
-        return take_word(reader, at)->value;
-    SKIP("<");
-    Literal count = take_integer(at);
-    SKIP(" x ");
-    TypeRef member = take_type(reader, at);
-    SKIP(">");
-    return first == '<' ? read_vector_type(reader, count, member, false, location + 1)
-                        : read_array_type(reader, count, member, location + 1);
-}
-
-/* As far as the type after them. */
-static inline unsigned take_flags(Reader *reader, const char **at)
-{
-    unsigned flags = 0;
-    while (is_lower_case(**at) && **at != 'p' && !is_digit((*at)[1])) {
-        const char *after = *at;
-        const Word *word = take_word(reader, &after);
-        if (word->token != TOKEN_FLAG)
-            break;
-        flags |= word->value;
-        *at = after + 1;
-    }
-    return flags;
-}
-
-static ValueRef take_value(Reader *reader, const char **at, TypeRef type);
-
-static Literal take_constant_word(Reader *reader, const char **at)
-{
-    Location location = HERE;
-    if (**at == 'n') {
-        SKIP("null");
-        return (Literal){.kind = LITERAL_NULL};
-    }
-    const Word *word = take_word(reader, at);
-    if (word->token == TOKEN_BOOLEAN)
-        return (Literal){.kind = LITERAL_BOOLEAN, .bits = word->value};
-    SKIP(" (");
-    TypeRef lane = take_integer_type(reader, at);
-    SKIP(" ");
-    ValueRef value = take_value(reader, at, lane);
-    SKIP(")");
-    reader_push(reader, &reader->values, value);
-    return read_aggregate(reader, LITERAL_SPLAT, 1, location);
-}
-
-static OUT_OF_LINE ValueRef take_other_value(Reader *reader, const char **at, TypeRef type)
-{
-    Location location = HERE;
-    if (**at == '%')
-        return read_local(reader, type, take_name(reader, at, LITERAL_LOCAL_NAME), location);
-    if (**at == '@')
-        return read_value(reader, type, take_name(reader, at, LITERAL_GLOBAL_NAME), location);
-    if (is_lower_case(**at))
-        return read_value(reader, type, take_constant_word(reader, at), location);
-    Literal integer = take_integer(at);
-    if (integer.kind == LITERAL_INTEGER && type_is_integer(type) && !type_is_vector(type))
-        return constant_signed(reader->function, type, (int64_t)integer.bits);
-    return read_value(reader, type, integer, location);
-}
-
-/* Most are numbered values that have been met before. */
-static ValueRef take_value(Reader *reader, const char **at, TypeRef type)
-{
-    const char *after = *at + 1;
-    if (**at == '%' && is_digit(*after)) {
-        ValueRef value = numbered_local(reader, take_number(reader, &after))->value;
-        if (value && reader_type_of(reader, value) == type) {
-            *at = after;
-            return value;
+    const char *node = NULL;
+    while (*cursor.at == ',') {
+        if (!accept(&cursor, ", !tbaa !")) {
+            expect(&cursor, ", !");
+            take_attachment(&cursor, &node);
+        } else {
+            take_count(&cursor);
         }
     }
-    return take_other_value(reader, at, type);
+    if (*cursor.at != '\n' && *cursor.at != '\r')
+        return declined_text;
+    skip_line_break(&cursor);
+    return starts_statement(cursor) ? cursor.at : declined_text;
 }
 
-static inline ValueRef take_typed(Reader *reader, const char **at)
+CURSOR_STEP bool take_end(Cursor *cursor)
 {
-    TypeRef type = take_type(reader, at);
-    SKIP(" ");
-    return take_value(reader, at, type);
+    cursor->at = find_next_statement(*cursor);
+    return !is_declined(cursor);
 }
 
-/* Whether another item follows, rather than metadata or the line's end. */
-static inline bool take_comma(const char **at)
+CURSOR_STEP void take_typed_list(Cursor *cursor)
 {
-    if (**at != ',' || (*at)[2] == '!')
-        return false;
-    SKIP(", ");
-    return true;
-}
-
-static uint32_t take_typed_list(Reader *reader, const char **at)
-{
-    uint32_t count = 0;
     do {
-        ValueRef value = take_typed(reader, at);
-        reader_push(reader, &reader->values, value);
-        count++;
-    } while (take_comma(at));
-    return count;
+        ValueRef value = take_typed(cursor);
+        reader_push(cursor->reader, &cursor->reader->values, value);
+    } while (accept_comma(cursor));
 }
 
-/* Reads the address, into the last of the operands, and the alignment. */
-static inline ValueRef finish_access(Reader *reader, const char **at, Opcode op, TypeRef type,
-                                     ValueRef *operands, Location location)
+/* Yields their type. */
+CURSOR_STEP TypeRef take_pair(Cursor *cursor, ValueRef operands[2])
 {
-    SKIP(", ptr ");
-    operands[op == OP_STORE] = take_value(reader, at, TYPE_POINTER);
-    Location comma = HERE;
-    SKIP(", align ");
-    set_alignment(reader, trailing_zeros(read_alignment(reader, take_integer(at), comma)));
-    return append_access(reader, op, type, operands, location);
-}
-
-ValueRef line_load(Reader *reader, const char **at, Location location)
-{
-    SKIP("load ");
-    ValueRef address = NO_VALUE;
-    return finish_access(reader, at, OP_LOAD, take_type(reader, at), &address, location);
-}
-
-ValueRef line_store(Reader *reader, const char **at, Location location)
-{
-    SKIP("store ");
-    ValueRef operands[2] = {take_typed(reader, at)};
-    return finish_access(reader, at, OP_STORE, reader_type_of(reader, operands[0]), operands,
-                         location);
-}
-
-ValueRef line_element_address(Reader *reader, const char **at, Location location)
-{
-    SKIP("getelementptr ");
-    unsigned flags = 0;
-    if ((*at)[1] == 'n' && **at == 'i') {
-        SKIP("inbounds ");
-        flags |= FLAG_INBOUNDS;
-    }
-    if (**at == 'n') {
-        SKIP("nuw ");
-        flags |= FLAG_NUW;
-    }
-    TypeRef element = take_type(reader, at);
-    SKIP(", ");
-    uint32_t count = take_typed_list(reader, at);
-    return append(reader, make_element_address(reader, flags, element, count, location));
-}
-
-/* Returns their type. */
-static inline TypeRef take_pair(Reader *reader, const char **at, ValueRef operands[2])
-{
-    TypeRef type = take_type(reader, at);
-    SKIP(" ");
-    operands[0] = take_value(reader, at, type);
-    SKIP(", ");
-    operands[1] = take_value(reader, at, type);
+    TypeRef type = take_type(cursor);
+    expect(cursor, " ");
+    operands[0] = take_value(cursor, type);
+    expect(cursor, ", ");
+    operands[1] = take_value(cursor, type);
     return type;
 }
 
-ValueRef line_binary(Reader *reader, const char **at, Location location)
+/* From the alignment on. */
+CURSOR_STEP ValueRef finish_access(Cursor *cursor, Opcode op, TypeRef type,
+                                   const ValueRef *operands, Location location)
 {
-    Opcode op = take_keyword(reader, at);
-    unsigned flags = take_flags(reader, at);
-    ValueRef operands[2];
-    TypeRef type = take_pair(reader, at, operands);
-    return append(reader, make_node(reader, op, flags, type, operands, 2, location));
+    expect(cursor, ", align ");
+    uint32_t alignment = take_count(cursor);
+    if (!is_power_of_two(alignment))
+        decline(cursor);
+    if (!take_end(cursor))
+        return NO_VALUE;
+    set_alignment(cursor->reader, trailing_zeros(alignment));
+    return append_access(cursor->reader, op, type, operands, location);
 }
 
-ValueRef line_comparison(Reader *reader, const char **at, Location location)
+CURSOR_STEP ValueRef take_access(Cursor *cursor, Opcode op, Location location)
 {
-    SKIP("icmp ");
+    ValueRef operands[2];
+    TypeRef type = take_type(cursor);
+    if (op == OP_STORE) {
+        expect(cursor, " ");
+        operands[0] = take_value(cursor, type);
+    }
+    expect(cursor, ", ptr ");
+    operands[op == OP_STORE] = take_value(cursor, TYPE_POINTER);
+    return finish_access(cursor, op, type, operands, location);
+}
+
+CURSOR_STEP ValueRef take_element_address(Cursor *cursor, Location location)
+{
+    Reader *reader = cursor->reader;
+    unsigned flags = accept(cursor, "inbounds ") ? FLAG_INBOUNDS : 0;
+    flags |= accept(cursor, "nuw ") ? FLAG_NUW : 0;
+    TypeRef element = take_type(cursor);
+    expect(cursor, ", ");
+    take_typed_list(cursor);
+    if (!take_end(cursor))
+        return NO_VALUE;
+    return append(reader,
+                  make_element_address(reader, flags, element, reader->values.count, location));
+}
+
+CURSOR_STEP ValueRef take_comparison(Cursor *cursor, unsigned predicate_shift, Location location)
+{
     uint32_t flags = 0;
-    const Word *word = take_word(reader, at);
-    for (SKIP(" "); word->token == TOKEN_FLAG; SKIP(" ")) {
+    const Word *word = take_word(cursor);
+    for (; accept(cursor, " ") && word->token == TOKEN_FLAG; word = take_word(cursor))
         flags |= word->value;
-        word = take_word(reader, at);
-    }
+    uint16_t op = word->token == TOKEN_PREDICATE ? (uint16_t)(word->value >> predicate_shift) : 0;
+    if (!op || cursor->at[-1] != ' ')
+        decline(cursor);
     ValueRef operands[2];
-    take_pair(reader, at, operands);
-    uint32_t predicate = (uint16_t)word->value | flags << PREDICATE_SHIFT;
-    return append(reader, make_comparison(reader, predicate, operands[0], operands[1], location));
+    take_pair(cursor, operands);
+    if (!take_end(cursor))
+        return NO_VALUE;
+    return append(cursor->reader, make_comparison(cursor->reader, op | flags << PREDICATE_SHIFT,
+                                                  operands[0], operands[1], location));
 }
 
-ValueRef line_conversion(Reader *reader, const char **at, Location location)
+/* One whose form its word's token gives. */
+CURSOR_STEP ValueRef take_operation(Cursor *cursor, Location location)
 {
-    Opcode op = take_keyword(reader, at);
-    unsigned flags = take_flags(reader, at);
-    ValueRef operand = take_typed(reader, at);
-    SKIP(" to ");
-    TypeRef type = take_type(reader, at);
-    return append_if_new(reader, make_conversion(reader, op, flags, operand, type, location),
-                         location);
+    Reader *reader = cursor->reader;
+    Word word = *take_word(cursor);
+    expect(cursor, " ");
+    unsigned flags = take_flags(cursor);
+    ValueRef operands[2];
+    if (word.token == TOKEN_BINARY) {
+        TypeRef type = take_pair(cursor, operands);
+        if (take_end(cursor))
+            return append(reader,
+                          make_node(reader, word.value, flags, type, operands, 2, location));
+    } else if (word.token == TOKEN_CAST) {
+        operands[0] = take_typed(cursor);
+        expect(cursor, " to ");
+        TypeRef type = take_type(cursor);
+        if (take_end(cursor))
+            return append_if_new(
+                reader, make_conversion(reader, word.value, flags, operands[0], type, location),
+                location);
+    } else if (word.token == TOKEN_LISTED) {
+        take_typed_list(cursor);
+        if (take_end(cursor))
+            return append(reader,
+                          make_listed(reader, word.value, flags, reader->values.count, location));
+    }
+    decline(cursor);
+    return NO_VALUE;
 }
 
-ValueRef line_listed(Reader *reader, const char **at, Location location)
+CURSOR_STEP ValueRef take_phi(Cursor *cursor, Location location)
 {
-    Opcode op = take_keyword(reader, at);
-    return append(reader, make_listed(reader, op, 0, take_typed_list(reader, at), location));
-}
-
-ValueRef line_phi(Reader *reader, const char **at, Location location)
-{
-    SKIP("phi ");
-    TypeRef type = take_type(reader, at);
-    SKIP(" ");
+    TypeRef type = take_type(cursor);
+    expect(cursor, " ");
     do {
-        SKIP("[ ");
-        ValueRef value = take_value(reader, at, type);
-        SKIP(", ");
-        Location block = HERE;
-        read_phi_entry(reader, value, take_name(reader, at, LITERAL_LOCAL_NAME), block);
-        SKIP(" ]");
-    } while (take_comma(at));
-    return append_phi(reader, 0, type, location);
+        expect(cursor, "[ ");
+        ValueRef value = take_value(cursor, type);
+        expect(cursor, ", ");
+        Location mention = here(cursor);
+        expect(cursor, "%");
+        Literal block = take_name(cursor, LITERAL_LOCAL_NUMBER, LITERAL_LOCAL_NAME);
+        if (!accept(cursor, " ]")) {
+            decline(cursor);
+            return NO_VALUE;
+        }
+        read_phi_entry(cursor->reader, value, block, mention);
+    } while (accept_comma(cursor));
+    return take_end(cursor) ? append_phi(cursor->reader, 0, type, location) : NO_VALUE;
 }
 
-static void take_label(Reader *reader, const char **at)
+CURSOR_STEP void take_label(Cursor *cursor)
 {
-    SKIP("label ");
-    Location location = HERE;
-    LocalRef block =
-        read_block_reference(reader, take_name(reader, at, LITERAL_LOCAL_NAME), location);
-    reader_push(reader, &reader->indices, block);
-}
-
-static void take_branch_metadata(Reader *reader, const char *at)
-{
-    while (*at == ',') {
-        const char *tag = at + strlen(", !");
-        const char *node = strchr(tag, '!');
-        String name = {.bytes = tag, .length = (size_t)(node - 1 - tag)};
-        for (at = node + 1; is_digit(*at);)
-            at++;
-        if (string_equals(name, string_of("prof")))
-            metadata_attach_profile(reader, spelt(LITERAL_METADATA, node, at));
-        else if (string_equals(name, string_of("llvm.loop")))
-            metadata_attach_hints(reader, spelt(LITERAL_METADATA, node, at));
+    Reader *reader = cursor->reader;
+    expect(cursor, "label ");
+    Location location = here(cursor);
+    expect(cursor, "%");
+    Literal name = take_name(cursor, LITERAL_LOCAL_NUMBER, LITERAL_LOCAL_NAME);
+    if (!is_delimiter(*cursor->at))
+        decline(cursor);
+    if (!is_declined(cursor)) {
+        LocalRef block = read_block_reference(reader, name, location);
+        reader_push(reader, &reader->indices, block);
     }
 }
 
-ValueRef line_branch(Reader *reader, const char **at, Location location)
+static void attach_to_branch(Cursor cursor)
 {
-    SKIP("br ");
+    while (accept(&cursor, ", !")) {
+        const char *node = NULL;
+        String tag = take_attachment(&cursor, &node);
+        if (string_equals(tag, string_of("prof")))
+            metadata_attach_profile(cursor.reader, spelt(LITERAL_METADATA, node, cursor.at));
+        else if (string_equals(tag, string_of("llvm.loop")))
+            metadata_attach_hints(cursor.reader, spelt(LITERAL_METADATA, node, cursor.at));
+    }
+}
+
+CURSOR_STEP ValueRef take_branch(Cursor *cursor, Location location)
+{
     ValueRef condition = NO_VALUE;
-    if (**at == 'i') {
-        SKIP("i1 ");
-        condition = take_value(reader, at, TYPE_I1);
-        SKIP(", ");
-        take_label(reader, at);
-        SKIP(", ");
+    if (accept(cursor, "i1 ")) {
+        condition = take_value(cursor, TYPE_I1);
+        expect(cursor, ", ");
+        take_label(cursor);
+        expect(cursor, ", ");
     }
-    take_label(reader, at);
-    ValueRef branch = append_branch(reader, condition ? OP_BRANCH : OP_JUMP, &condition,
+    take_label(cursor);
+    Cursor attachments = *cursor;
+    if (!take_end(cursor))
+        return NO_VALUE;
+    ValueRef branch = append_branch(cursor->reader, condition ? OP_BRANCH : OP_JUMP, &condition,
                                     condition != NO_VALUE, location);
-    take_branch_metadata(reader, *at);
+    if (*attachments.at == ',')
+        attach_to_branch(attachments);
     return branch;
 }
 
-/* Those of a result or an argument. Returns whether any means something to isel. */
-static bool take_attributes(Reader *reader, const char **at)
+CURSOR_STEP ValueRef take_return(Cursor *cursor, Location location)
 {
+    ValueRef value = accept(cursor, "void") ? NO_VALUE : take_typed(cursor);
+    return take_end(cursor) ? append_return(cursor->reader, value, location) : NO_VALUE;
+}
+
+/* Such as "(i32 0, 2)". */
+CURSOR_STEP void skip_parentheses(Cursor *cursor)
+{
+    if (!accept(cursor, "("))
+        return;
+    while (is_in_name(*cursor->at) || *cursor->at == ' ' || *cursor->at == ',' ||
+           *cursor->at == '-')
+        cursor->at++;
+    expect(cursor, ")");
+}
+
+/* Those of a result or an argument. Yields whether any means something to isel. */
+CURSOR_STEP bool take_attributes(Cursor *cursor)
+{
+    Attributes *attributes = &cursor->reader->attributes;
     bool has_any = false;
-    while (is_lower_case(**at) && **at != 'i' && **at != 'p') {
-        /* `noundef` or `nonnull` */
-        if ((*at)[0] == 'n' && (*at)[1] == 'o') {
-            SKIP("noundef ");
-            continue;
-        }
-        const char *after = *at;
-        const Word *word = take_word(reader, &after);
+    accept(cursor, "noundef ");
+    while (is_lower_case(*cursor->at) && *cursor->at != 'i' && *cursor->at != 'p') {
+        Cursor after = *cursor;
+        const Word *word = take_word(&after);
         if (word->token == TOKEN_ATTRIBUTE) {
-            reader->attributes.flags |= word->value;
+            attributes->flags |= word->value;
         } else if (word->token == TOKEN_ALIGN) {
-            Location location = reader_location(reader, ++after);
-            reader->attributes.alignment =
-                read_attribute_alignment(reader, take_integer(&after), location);
-        } else if (word->token != WORD_IGNORED) {
+            expect(&after, " ");
+            attributes->alignment = take_count(&after);
+            if (!is_power_of_two(attributes->alignment))
+                decline(&after);
+        } else if (word->token == WORD_IGNORED) {
+            skip_parentheses(&after);
+        } else {
             break;
         }
         has_any |= word->token != WORD_IGNORED;
-        *at = (*after == '(' ? strchr(after, ')') + 1 : after) + 1;
+        expect(&after, " ");
+        accept(&after, "noundef ");
+        *cursor = after;
     }
     return has_any;
 }
 
-static void take_arguments(Reader *reader, const char **at)
+CURSOR_STEP void take_arguments(Cursor *cursor)
 {
+    Reader *reader = cursor->reader;
     reader_push(reader, &reader->values, NO_VALUE);
-    SKIP("(");
-    while (**at != ')') {
-        TypeRef type = take_type(reader, at);
-        SKIP(" ");
-        if (take_attributes(reader, at))
+    if (accept(cursor, "()"))
+        return;
+    expect(cursor, "(");
+    do {
+        TypeRef type = take_type(cursor);
+        expect(cursor, " ");
+        if (take_attributes(cursor))
             attributes_take_for_parameter(reader, reader->values.count - 1);
-        ValueRef value = take_value(reader, at, type);
+        ValueRef value = take_value(cursor, type);
         reader_push(reader, &reader->values, value);
-        take_comma(at);
-    }
-    SKIP(")");
+    } while (accept(cursor, ", "));
+    expect(cursor, ")");
 }
 
-ValueRef line_call(Reader *reader, const char **at, Location location)
+static Taken take_call(Cursor cursor, Location location)
 {
-    CallSite site = {.location = location, .type = TYPE_VOID};
+    Reader *reader = cursor.reader;
     Signature *signature = &reader->header.symbol.signature;
-    if (**at == 't') {
-        SKIP("tail ");
-        site.tail = TAIL_ALLOWED;
-    }
-    SKIP("call ");
-    if ((*at)[0] == 'f' && (*at)[1] == 'a')
-        signature->convention = take_keyword(reader, at);
-    if (take_attributes(reader, at))
+    CallSite site = {.location = location,
+                     .tail = accept(&cursor, "tail ") ? TAIL_ALLOWED : TAIL_NO};
+    expect(&cursor, "call ");
+    if (accept(&cursor, "fastcc "))
+        signature->convention = module_name(reader->module, "fastcc");
+    if (take_attributes(&cursor))
         signature->result = attributes_take(reader);
-    if (**at == 'v')
-        SKIP("void");
-    else
-        site.type = take_type(reader, at);
-    SKIP(" ");
-    site.callee_location = HERE;
-    site.callee = take_name(reader, at, **at == '@' ? LITERAL_GLOBAL_NAME : LITERAL_LOCAL_NAME);
-    take_arguments(reader, at);
-    if (**at == ' ') {
-        SKIP(" #");
-        reader_push(reader, &reader->groups, take_number(reader, at));
+    site.type = accept(&cursor, "void") ? TYPE_VOID : take_type(&cursor);
+    expect(&cursor, " ");
+    site.callee_location = here(&cursor);
+    site.callee = take_symbolic(&cursor);
+    take_arguments(&cursor);
+    if (accept(&cursor, " #"))
+        reader_push(reader, &reader->groups, take_count(&cursor));
+    if (take_end(&cursor))
+        return (Taken){cursor.at, append_call(reader, &site)};
+    forget_call(reader);
+    return (Taken){cursor.at, NO_VALUE};
+}
+
+CURSOR_STEP ValueRef take_instruction(Cursor *cursor, Location location)
+{
+    if (accept(cursor, "getelementptr "))
+        return take_element_address(cursor, location);
+    if (accept(cursor, "load "))
+        return take_access(cursor, OP_LOAD, location);
+    if (accept(cursor, "br "))
+        return take_branch(cursor, location);
+    if (accept(cursor, "icmp "))
+        return take_comparison(cursor, 0, location);
+    if (accept(cursor, "store "))
+        return take_access(cursor, OP_STORE, location);
+    if (accept(cursor, "phi "))
+        return take_phi(cursor, location);
+    if (comes_next(cursor, "tail ") || comes_next(cursor, "call ")) {
+        Taken call = take_call(*cursor, location);
+        cursor->at = call.end;
+        return call.item;
     }
-    return append_call(reader, &site);
+    if (accept(cursor, "fcmp "))
+        return take_comparison(cursor, PREDICATE_SHIFT, location);
+    if (accept(cursor, "ret "))
+        return take_return(cursor, location);
+    if (!accept(cursor, "unreachable"))
+        return take_operation(cursor, location);
+    return take_end(cursor)
+               ? append_node(cursor->reader, OP_UNREACHABLE, TYPE_VOID, NULL, 0, location)
+               : NO_VALUE;
 }
 
-ValueRef read_line(Reader *reader, Line line)
+/* LLVM lists the block's predecessors in a comment after it, far to the right. */
+CURSOR_STEP bool take_block(Cursor *cursor, Location location)
 {
-    return line.read(reader, &line.text, reader_location(reader, line.text));
+    Cursor after = *cursor;
+    Literal name = take_name(&after, LITERAL_LOCAL_NUMBER, LITERAL_LOCAL_NAME);
+    if (!accept(&after, ":"))
+        return false;
+    define_block(cursor->reader, name, location);
+    while (accept(&after, "        "))
+        continue;
+    while (accept(&after, " "))
+        continue;
+    if (*after.at == ';')
+        after.at += strcspn(after.at, "\r\n");
+    skip_line_break(&after);
+    *cursor = after;
+    return true;
 }
 
-void read_defining_line(Reader *reader, Line line)
+/* Yields where the next one starts, or `declined_text`. */
+static const char *take_statement(Cursor cursor)
 {
-    const char **at = &line.text;
-    Location location = HERE;
-    Literal name = take_name(reader, at, LITERAL_LOCAL_NAME);
-    SKIP(" = ");
-    define_value(reader, name, line.read(reader, at, HERE), location);
+    Reader *reader = cursor.reader;
+    Location location = here(&cursor);
+    Literal name = {.kind = LITERAL_ABSENT};
+    if (accept(&cursor, "%")) {
+        name = take_name(&cursor, LITERAL_LOCAL_NUMBER, LITERAL_LOCAL_NAME);
+        expect(&cursor, " = ");
+    } else if ((!reader->block || is_digit(*cursor.at)) && take_block(&cursor, location)) {
+        return cursor.at;
+    }
+    ValueRef value = take_instruction(&cursor, here(&cursor));
+    if (!is_declined(&cursor) && (name.kind || reader_type_of(reader, value) != TYPE_VOID))
+        define_value(reader, name, value, location);
+    return cursor.at;
+}
+
+bool read_plain_lines(Reader *reader, const char *start)
+{
+    if (!reader->function->symbol)
+        return false;
+    lexer_restore_source(reader);
+    const char *at = start;
+    for (const char *next; (next = take_statement((Cursor){reader, at})) != declined_text;)
+        at = next;
+    reader->values.count = reader->indices.count = 0;
+    if (at != start)
+        lexer_move_to(reader, at);
+    return at != start;
 }

@@ -38,6 +38,12 @@ int ir_scan(IR_STYPE *value, Location *location, Reader *reader, void *scanner);
 #define PUSH(list, item) push(reader, &reader->list, item)
 #define ACCESS (reader->access)
 
+/* From the token that the parser has looked ahead to, if it has. */
+#define READ_PLAIN_LINES()                                                                  \
+    if (read_plain_lines(reader, yychar == TOKEN_IR_EMPTY ? lexer_position(reader)          \
+                                                          : reader_text_at(reader, yylloc))) \
+        yyclearin
+
 /* A function, so that the item is ready before the list is touched. */
 static inline void push(Reader *reader, IndexArray *list, uint32_t item)
 {
@@ -79,7 +85,6 @@ static void set_unsupported(Reader *reader, const char *what)
 %union {
     uint32_t number; /* also types, values, opcodes, flags and counts */
     Literal literal;
-    Line line;
 }
 
 %token END 0 "the end of the file"
@@ -88,7 +93,6 @@ static void set_unsupported(Reader *reader, const char *what)
 %token <literal> COMDAT_NAME "a comdat's name" BLOCK "a label" STRING "a string"
 %token <literal> INTEGER "an integer" CONSTANT "a constant" COMMA_ALIGN "an alignment"
 %token <literal> METADATA_VALUE "metadata" PROFILE "a profile" LOOP_HINTS "a loop's hints"
-%token <line> LINE "an instruction" DEFINING_LINE "a definition"
 %token <number> GROUP "an attribute group" SCALAR "a type" FLAG "a flag" TAIL "'tail'"
 %token <number> BINARY "an operation" UNARY "a unary operation" CAST "a conversion"
 %token <number> LISTED "an operation on lanes" PREDICATE "a predicate" BOOLEAN "a truth value"
@@ -471,23 +475,25 @@ path_index
 /* Instructions */
 
 body
-    : %empty
-    | body BLOCK                        { define_block(reader, $2, @2); }
-    | body DEFINING_LINE                { read_defining_line(reader, $2); }
-    | body LOCAL_IS instruction         { define_value(reader, $2, $3, @2); }
-    | body instruction
+    : %empty                            { READ_PLAIN_LINES(); }
+    | body statement                    { READ_PLAIN_LINES(); }
+    ;
+
+statement
+    : BLOCK                             { define_block(reader, $1, @1); }
+    | LOCAL_IS instruction              { define_value(reader, $1, $2, @1); }
+    | instruction
         {
-            if ($2 && TYPE_OF($2) != TYPE_VOID)
-                define_value(reader, ABSENT, $2, @2);
+            if ($1 && TYPE_OF($1) != TYPE_VOID)
+                define_value(reader, ABSENT, $1, @1);
         }
-    | body PROFILE                      { metadata_attach_profile(reader, $2); }
-    | body LOOP_HINTS                   { metadata_attach_hints(reader, $2); }
-    | body use_list_order
+    | PROFILE                           { metadata_attach_profile(reader, $1); }
+    | LOOP_HINTS                        { metadata_attach_hints(reader, $1); }
+    | use_list_order
     ;
 
 instruction
-    : LINE                              { $$ = read_line(reader, $1); }
-    | BINARY flags typed "','" value
+    : BINARY flags typed "','" value
         {
             ValueRef right = read_value(reader, TYPE_OF($3), $5, @5);
             $$ = append(reader, make_node(reader, $1, $2, TYPE_OF($3), VALUES($3, right), 2, @1));
@@ -735,8 +741,7 @@ static int yyreport_syntax_error(const yypcontext_t *context, Reader *reader)
         text_put(&list, !i ? "" : i + 1 < count ? ", " : " or ");
         text_put(&list, yysymbol_name(expected[i]));
     }
-    Location offset = *yypcontext_location(context) - reader->source.start;
-    reader_fail_unexpected(reader, reader->source.text.bytes + offset,
+    reader_fail_unexpected(reader, reader_text_at(reader, *yypcontext_location(context)),
                            count > 0 ? text_string(&list).bytes : NULL);
 }
 

@@ -50,7 +50,7 @@ bool postpone_body(Reader *reader, SymbolRef symbol, Location opening)
 {
     if (!reader->postpones_bodies)
         return false;
-    const char *start = reader->source.text.bytes + (opening - reader->source.start);
+    const char *start = reader_text_at(reader, opening);
     lexer_restore_source(reader);
     const char *end = find_closing_brace(start);
     if (!end)

@@ -128,7 +128,6 @@ Reader *reader_create(Module *module, Source source)
     Reader *reader = ARENA_NEW(&module->arena, Reader, 1);
     *reader = (Reader){.module = module,
                        .source = source,
-                       .given_back_end = source.text.bytes,
                        .arena.diagnostics = module->diagnostics,
                        .function_arena.diagnostics = module->diagnostics,
                        .function = module->constants,

@@ -16,21 +16,7 @@ static inline Literal spelt(LiteralKind kind, const char *start, const char *end
     return (Literal){.kind = kind, .length = (uint32_t)(end - start), .bytes = start};
 }
 
-/* Each of these moves `*at` past what it reads. */
-
-static inline uint32_t take_number(Reader *reader, const char **at)
-{
-    const char *next = *at;
-    uint64_t number = (unsigned)(*next++ - '0');
-    for (; is_digit(*next); next++) {
-        number = number * 10 + (unsigned)(*next - '0');
-        if (number > UINT32_MAX)
-            reader_fail(reader, reader_location(reader, *at), "this number is too large");
-    }
-    *at = next;
-    return (uint32_t)number;
-}
-
+/* Moves `*at` past it. */
 static inline Literal take_integer(const char **at)
 {
     const char *start = *at;
@@ -43,16 +29,6 @@ static inline Literal take_integer(const char **at)
     if (next - start > SHORT_INTEGER_DIGITS)
         return spelt(LITERAL_LONG_INTEGER, start, next);
     return (Literal){.kind = LITERAL_INTEGER, .bits = *start == '-' ? -bits : bits};
-}
-
-static inline TypeRef take_integer_type(Reader *reader, const char **at)
-{
-    const char *start = (*at)++;
-    uint32_t width = take_number(reader, at);
-    if (!width || width > TYPE_INTEGER_WIDTH_LIMIT)
-        reader_fail(reader, reader_location(reader, start), "an integer must have 1 to %d bits",
-                    TYPE_INTEGER_WIDTH_LIMIT);
-    return type_integer(width);
 }
 
 #endif

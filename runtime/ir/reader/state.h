@@ -135,11 +135,9 @@ struct Reader {
     Source source;
     void *scanner;
     unsigned bracket_depth;
-    const char *given_back_end; /* of the latest line that could not be one token */
-    bool is_after_tail;         /* in the middle of a call, then */
-    Arena arena;                /* lasts as long as the reader */
-    Arena function_arena;       /* lasts for one body */
-    ARRAY(Word) words;
+    Arena arena;          /* lasts as long as the reader */
+    Arena function_arena; /* lasts for one body */
+    ARRAY(Word) words;    /* entry 0 is no word */
     Map word_index; /* the key of a word of up to 8 bytes is those bytes, the last one lowest */
 
     /* Lists being read. Those of types and values nest, and so are stacks. */
@@ -208,6 +206,11 @@ static inline Location reader_location(const Reader *reader, const char *at)
     return reader->source.start + (Location)(at - reader->source.text.bytes);
 }
 
+static inline const char *reader_text_at(const Reader *reader, Location location)
+{
+    return reader->source.text.bytes + (location - reader->source.start);
+}
+
 static inline void reader_push(Reader *reader, IndexArray *list, uint32_t item)
 {
     ARRAY_PUSH(&reader->arena, list, item);
@@ -224,30 +227,20 @@ static inline uint32_t *reader_pop(IndexArray *list, uint32_t count)
 void lexer_start(Reader *reader);
 /* Puts back the byte of the source that flex has replaced by a NUL. */
 void lexer_restore_source(Reader *reader);
+const char *lexer_position(const Reader *reader);
 void lexer_move_to(Reader *reader, const char *at);
 void parser_run(Reader *reader);
 
 /* lines.c */
-/* Reads an instruction from its first word, which is at `location`, and moves `*at` along. */
-typedef ValueRef LineReader(Reader *reader, const char **at, Location location);
-LineReader line_load, line_store, line_element_address, line_binary, line_comparison,
-    line_conversion, line_listed, line_phi, line_branch, line_call;
-
-typedef struct Line {
-    LineReader *read;
-    const char *text;
-} Line;
-
-/* Whether the text is sure to be a label or an instruction, of those that begin with a word. */
-bool starts_statement(char first, const char *rest);
-ValueRef read_line(Reader *reader, Line line);
-/* One that starts with the name of its result. */
-void read_defining_line(Reader *reader, Line line);
+/* Between statements of a body. If it reads any, it leaves the lexer after them. */
+bool read_plain_lines(Reader *reader, const char *start);
 
 /* words.c */
 /* A predicate's word holds its integer opcode, and above that its floating-point one. */
 enum { PREDICATE_SHIFT = 16, WORD_IGNORED = -1, WORD_REFUSED = -2 };
 void words_initialise(Reader *reader);
+/* Its index in `words`. */
+uint32_t words_number(const Reader *reader, String spelling);
 /* Fails if there is no such word. The result is valid until the next call. */
 const Word *words_find(Reader *reader, String spelling);
 
@@ -402,6 +395,8 @@ typedef struct CallSite {
 /* The arguments are all of `values` but the first, which is kept for the callee. Returns NO_VALUE
  * if nothing is left of the call. */
 ValueRef append_call(Reader *reader, const CallSite *site);
+/* Drops what has been gathered for one. */
+void forget_call(Reader *reader);
 /* For `callbr`, whose labels have been read. */
 ValueRef append_assembly_goto(Reader *reader, CallSite site);
 

@@ -127,14 +127,20 @@ static uint64_t key_of(String spelling)
     return key;
 }
 
-static Word *find_word(Reader *reader, String spelling)
+uint32_t words_number(const Reader *reader, String spelling)
 {
     MapSearch search = map_search(&reader->word_index, key_of(spelling));
-    for (uint32_t found = map_next(&search); found; found = map_next(&search))
-        if (spelling.length <= sizeof search.key ||
-            string_equals(reader->words.items[found - 1].spelling, spelling))
-            return &reader->words.items[found - 1];
-    return NULL;
+    uint32_t found = map_next(&search);
+    while (found && spelling.length > sizeof search.key &&
+           !string_equals(reader->words.items[found].spelling, spelling))
+        found = map_next(&search);
+    return found;
+}
+
+static Word *find_word(Reader *reader, String spelling)
+{
+    uint32_t found = words_number(reader, spelling);
+    return found ? &reader->words.items[found] : NULL;
 }
 
 /* The first meaning of a word holds, but a predicate may have one for each kind of comparison. */
@@ -148,7 +154,7 @@ static void add_word(Reader *reader, String spelling, int token, uint32_t value)
     }
     ARRAY_PUSH(&reader->arena, &reader->words,
                (Word){.spelling = spelling, .token = token, .value = value});
-    map_add(&reader->arena, &reader->word_index, key_of(spelling), reader->words.count);
+    map_add(&reader->arena, &reader->word_index, key_of(spelling), reader->words.count - 1);
 }
 
 static void add_spellings(Reader *reader, const Spelling *spellings, int token)
@@ -176,6 +182,7 @@ void words_initialise(Reader *reader)
 {
     enum { ROOM = 320 };
     ARRAY_RESERVE(&reader->arena, &reader->words, ROOM);
+    ARRAY_PUSH(&reader->arena, &reader->words, (Word){0});
     map_reserve(&reader->arena, &reader->word_index, ROOM);
     for (size_t i = 0; i < COUNT_OF(keywords); i++) {
         for (const char *at = keywords[i].words; *at;) {
