@@ -1,13 +1,14 @@
 /* An arena is a list of chunks, of which the first is the one being filled. Each is twice the size
- * of the one before, up to a limit; a large allocation gets a chunk of its own. */
-#define _DEFAULT_SOURCE /* NOLINT: for madvise */
+ * of the one before, up to a limit; a large allocation gets a chunk of its own.
+ *
+ * Chunks are small, so that malloc can hand what one arena frees to the next. Touching a page for
+ * the first time costs as much as compiling several instructions. */
 #include "runtime/support/arena.h"
 
 #include "runtime/support/bits.h"
 #include "runtime/support/diagnostic.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
 /* AddressSanitizer sees an overflow only at the edge of what malloc returned. */
 #if defined(__SANITIZE_ADDRESS__)
@@ -24,32 +25,11 @@ struct ArenaChunk {
     _Alignas(ARENA_ALIGNMENT) char bytes[];
 };
 
-enum {
-    FIRST_CHUNK_SIZE = 16 << 10,
-    HUGE_PAGE_SIZE = 2 << 20,
-    LARGEST_CHUNK_SIZE = HUGE_PAGE_SIZE - sizeof(ArenaChunk),
-};
-
-/* Faulting small pages in one by one takes an eighth of the time to compile a large file. */
-static void *allocate_pages(size_t size)
-{
-    if (size < HUGE_PAGE_SIZE || !SHARES_CHUNKS)
-        return malloc(size);
-    void *pages = aligned_alloc(HUGE_PAGE_SIZE, align_up(size, HUGE_PAGE_SIZE));
-#ifdef MADV_HUGEPAGE
-    if (pages)
-        (void)madvise(pages, size, MADV_HUGEPAGE);
-#endif
-    return pages;
-}
+enum { FIRST_CHUNK_SIZE = 16 << 10, LARGEST_CHUNK_SIZE = 120 << 10 };
 
 static ArenaChunk *link_new_chunk(Arena *arena, ArenaChunk **link, size_t size)
 {
-    ArenaChunk *chunk = arena->spares;
-    if (chunk && size == LARGEST_CHUNK_SIZE)
-        arena->spares = chunk->next;
-    else
-        chunk = size < PTRDIFF_MAX / 2 ? allocate_pages(sizeof *chunk + size) : NULL;
+    ArenaChunk *chunk = size < PTRDIFF_MAX / 2 ? malloc(sizeof *chunk + size) : NULL;
     if (!chunk)
         diagnostics_fail_out_of_memory(arena->diagnostics);
     chunk->next = *link;
@@ -103,16 +83,8 @@ void arena_reset(Arena *arena)
         return;
     }
     ArenaChunk *kept = arena->chunks;
-    while (kept->next) {
-        ArenaChunk *chunk = kept->next;
-        kept->next = chunk->next;
-        if (chunk->size == LARGEST_CHUNK_SIZE) {
-            chunk->next = arena->spares;
-            arena->spares = chunk;
-        } else {
-            free(chunk);
-        }
-    }
+    free_chunks(kept->next);
+    kept->next = NULL;
     arena->cursor = kept->bytes;
     arena->remaining = kept->size;
 }
@@ -120,6 +92,5 @@ void arena_reset(Arena *arena)
 void arena_free(Arena *arena)
 {
     free_chunks(arena->chunks);
-    free_chunks(arena->spares);
     *arena = (Arena){.diagnostics = arena->diagnostics};
 }

@@ -13,7 +13,6 @@ typedef struct Arena {
     char *cursor;
     size_t remaining; /* a multiple of ARENA_ALIGNMENT */
     ArenaChunk *chunks;
-    ArenaChunk *spares;       /* of the largest size, kept from before a reset */
     Diagnostics *diagnostics; /* fails when memory runs out, so allocation never returns NULL */
 } Arena;
 
