@@ -174,16 +174,23 @@ static inline bool operand_is_plain(const TargetTables *tables, const MachineOpe
            (operand->kind == MACHINE_FORM && !tables->instructions.items[operand->form].size);
 }
 
-/* Copies the operands. */
-static inline MachineInstruction machine_instruction(MachineFunction *machine, MachineOpcode opcode,
-                                                     const MachineOperand *operands, uint32_t count)
+static inline MachineOperand *machine_copy_operands(MachineFunction *machine,
+                                                    const MachineOperand *operands, uint32_t count)
 {
-    /* Even with no operands it gets an address of its own, by which it can be recognised. */
+    /* Even with no operands an instruction gets an address of its own, by which it is recognised.
+     */
     MachineOperand *own = arena_allocate(machine->arena, (count ? count : 1) * sizeof *own);
     for (uint32_t i = 0; i < count; i++)
         own[i] = operands[i];
-    return (MachineInstruction){
-        .opcode = (uint8_t)opcode, .operand_count = (uint16_t)count, .operands = own};
+    return own;
+}
+
+static inline MachineInstruction machine_instruction(MachineFunction *machine, MachineOpcode opcode,
+                                                     const MachineOperand *operands, uint32_t count)
+{
+    return (MachineInstruction){.opcode = (uint8_t)opcode,
+                                .operand_count = (uint16_t)count,
+                                .operands = machine_copy_operands(machine, operands, count)};
 }
 
 MachineInstruction machine_jump(MachineFunction *machine, BlockRef target);

@@ -26,9 +26,15 @@ typedef struct MapSearch {
     uint32_t slot;
 } MapSearch;
 
+/* Every bit of the word bears on the top bits of this. */
+static inline uint64_t hash_spread(uint64_t word)
+{
+    return word * UINT64_C(0x9e3779b97f4a7c15);
+}
+
 static inline uint64_t hash_combine(uint64_t hash, uint64_t word)
 {
-    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    hash = hash_spread(hash ^ word);
     return hash ^ (hash >> 32);
 }
 
@@ -36,7 +42,8 @@ uint64_t hash_bytes(const void *bytes, size_t size);
 
 static inline MapSearch map_search(const Map *map, uint64_t key)
 {
-    return (MapSearch){.map = map, .key = key, .slot = (uint32_t)hash_combine(key >> 32, key)};
+    return (MapSearch){
+        .map = map, .key = key, .slot = (uint32_t)(hash_spread(key ^ key >> 32) >> 32)};
 }
 
 /* The next value stored under the key, or 0. The map must not change during a search. */

@@ -12,6 +12,7 @@ Candidate candidate_for_rule(const TargetTables *tables, uint32_t row)
         .steps = steps,
         .weights = {(uint32_t)rule_weight(rule, false), (uint32_t)rule_weight(rule, true)},
         .row = row,
+        .step_count = (uint8_t)rule->pattern.count,
         .is_flat = rule->pattern.count == 1U + steps->arity,
         .needs_check = rule->is_aligned || rule->condition || rule->makes_constants};
 }
@@ -81,8 +82,8 @@ static TypeRef walk_own_trees(const Subtarget *subtarget, const Outline *outline
     return type;
 }
 
-const CandidateList *candidates_add_list(const Subtarget *subtarget, const Outline *outline,
-                                         uint64_t hash)
+static const CandidateList *add_list(const Subtarget *subtarget, const Outline *outline,
+                                     uint64_t hash)
 {
     Candidates *known = subtarget->candidates;
     known->found.count = 0;
@@ -95,7 +96,7 @@ const CandidateList *candidates_add_list(const Subtarget *subtarget, const Outli
 
     size_t size = known->found.count * sizeof(Candidate);
     CandidateList *list = arena_allocate(subtarget->arena, sizeof *list + size);
-    *list = (CandidateList){.outline = *outline,
+    *list = (CandidateList){.key = outline_key(*outline),
                             .chains = list->items + own_count,
                             .end = list->items + known->found.count};
     if (size)
@@ -103,4 +104,16 @@ const CandidateList *candidates_add_list(const Subtarget *subtarget, const Outli
     ARRAY_PUSH(subtarget->arena, &known->lists, list);
     map_add(subtarget->arena, &known->by_hash, hash, known->lists.count);
     return list;
+}
+
+const CandidateList *candidates_find_list(const Subtarget *subtarget, Outline outline,
+                                          uint64_t hash)
+{
+    const Candidates *known = subtarget->candidates;
+    MapSearch search = map_search(&known->by_hash, hash);
+    for (uint32_t found; (found = map_next(&search));) {
+        if (list_has_key(known->lists.items[found - 1], outline_key(outline)))
+            return known->lists.items[found - 1];
+    }
+    return add_list(subtarget, &outline, hash);
 }

@@ -3,6 +3,7 @@
 #ifndef ISEL_TARGET_CANDIDATES_H
 #define ISEL_TARGET_CANDIDATES_H
 
+#include "runtime/support/bits.h"
 #include "runtime/target/binding.h"
 #include "runtime/target/subtarget.h"
 
@@ -34,6 +35,13 @@ typedef struct Outline {
     uint32_t detail; /* its `detail_type` or row, if it has one */
 } Outline;
 
+/* The same in whole words, which can be made and compared without passing through memory. */
+typedef struct OutlineKey {
+    uint64_t operations;
+    uint64_t operand_types;
+    uint64_t types;
+} OutlineKey;
+
 /* An enabled rule; or a decision whose edges test what lies beyond the outline. */
 typedef struct Candidate {
     union {
@@ -43,6 +51,7 @@ typedef struct Candidate {
     const PatternStep *steps; /* NULL for a decision */
     uint32_t weights[2];      /* for speed, and for size */
     uint32_t row;
+    uint8_t step_count;
     bool fits;        /* the outline shows that the pattern matches, with a leaf for each operand */
     bool is_flat;     /* the pattern is a leaf, or one operation on leaves */
     bool needs_check; /* for its alignment or condition; or it makes constants */
@@ -50,13 +59,13 @@ typedef struct Candidate {
 
 /* In the order of a walk of the trees. */
 typedef struct CandidateList {
-    Outline outline;
+    OutlineKey key;
     const Candidate *chains; /* where the rules that take the whole node as a leaf begin */
     const Candidate *end;
     Candidate items[];
 } CandidateList;
 
-enum { VERDICT_COUNT = 512 };
+enum { RECENT_LIST_BITS = 11, VERDICT_BITS = 10, WINNER_BITS = 9 };
 
 typedef struct Verdict {
     uint64_t constant;
@@ -64,37 +73,61 @@ typedef struct Verdict {
     bool holds;
 } Verdict;
 
+/* The rule that was best for putting a constant in a register. */
+typedef struct Winner {
+    uint64_t constant;
+    TypeRef type;
+    uint32_t rows[2]; /* for speed, and for size; or 0 */
+} Winner;
+
 typedef struct Candidates {
     Map by_hash; /* 1 + an index in `lists` */
     ARRAY(const CandidateList *) lists;
     ARRAY(Candidate) found;
-    Verdict verdicts[VERDICT_COUNT]; /* the latest, by hash */
+    /* Each of these holds the latest to be asked for, by hash. */
+    const CandidateList *recent[1 << RECENT_LIST_BITS];
+    Verdict verdicts[1 << VERDICT_BITS];
+    Winner winners[1 << WINNER_BITS];
 } Candidates;
 
-static inline bool outlines_are_equal(const Outline *first, const Outline *second)
+static inline OutlineKey outline_key(Outline outline)
 {
-    return memcmp(first, second, sizeof *first) == 0;
+    return (OutlineKey){
+        .operations = outline.op | (uint64_t)outline.operand_ops[0] << 16 |
+                      (uint64_t)outline.operand_ops[1] << 32 | (uint64_t)outline.nonterminal << 48,
+        .operand_types = (uint64_t)outline.operand_types[1] << 32 | outline.operand_types[0],
+        .types = (uint64_t)outline.detail << 32 | outline.type};
+}
+
+static inline bool list_has_key(const CandidateList *list, OutlineKey key)
+{
+    return !((list->key.operations ^ key.operations) |
+             (list->key.operand_types ^ key.operand_types) | (list->key.types ^ key.types));
 }
 
 Candidate candidate_for_rule(const TargetTables *tables, uint32_t row);
-const CandidateList *candidates_add_list(const Subtarget *subtarget, const Outline *outline,
-                                         uint64_t hash);
+const CandidateList *candidates_find_list(const Subtarget *subtarget, Outline outline,
+                                          uint64_t hash);
 
-static inline const CandidateList *candidates_for(const Subtarget *subtarget,
-                                                  const Outline *outline)
+static inline const CandidateList *candidates_for(const Subtarget *subtarget, Outline outline)
 {
-    const Candidates *known = subtarget->candidates;
-    uint64_t hash = outline->op ^ (uint64_t)outline->operand_ops[0] << 9 ^
-                    (uint64_t)outline->operand_ops[1] << 18 ^ (uint64_t)outline->nonterminal << 27;
-    hash = hash_combine(hash, (uint64_t)(outline->type + 31 * outline->detail) << 32) +
-           outline->operand_types[0];
-    MapSearch search = map_search(&known->by_hash, hash);
-    for (uint32_t found; (found = map_next(&search));) {
-        const CandidateList *list = known->lists.items[found - 1];
-        if (outlines_are_equal(&list->outline, outline))
-            return list;
-    }
-    return candidates_add_list(subtarget, outline, hash);
+    OutlineKey key = outline_key(outline);
+    uint64_t hash = hash_spread(hash_spread(key.types + 3 * key.operand_types) ^ key.operations);
+    const CandidateList **recent =
+        &subtarget->candidates->recent[hash >> (WORD_BITS - RECENT_LIST_BITS)];
+    if (!*recent || !list_has_key(*recent, key))
+        *recent = candidates_find_list(subtarget, outline, hash);
+    return *recent;
+}
+
+static inline Winner *winner_for(const Subtarget *subtarget, const Node *constant)
+{
+    Winner *winner =
+        &subtarget->candidates
+             ->winners[hash_spread(constant->bits + constant->type) >> (WORD_BITS - WINNER_BITS)];
+    if (winner->constant != constant->bits || winner->type != constant->type)
+        *winner = (Winner){.constant = constant->bits, .type = constant->type};
+    return winner;
 }
 
 /* For a condition that can read no variable but the one that is `constant`. */
@@ -102,8 +135,8 @@ static inline bool condition_holds_of(const Subtarget *subtarget, uint32_t condi
                                       uint64_t constant, const uint64_t *variables)
 {
     Verdict *verdict =
-        &subtarget->candidates
-             ->verdicts[hash_combine((uint64_t)condition << 16, constant) % VERDICT_COUNT];
+        &subtarget->candidates->verdicts[hash_spread((uint64_t)condition << 24 ^ constant) >>
+                                         (WORD_BITS - VERDICT_BITS)];
     if (verdict->condition != condition || verdict->constant != constant)
         *verdict = (Verdict){constant, condition,
                              expression_evaluate(subtarget->tables, condition, variables)};

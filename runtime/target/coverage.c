@@ -118,7 +118,14 @@ static Cost cost_on_registers(Subtarget *subtarget, Operation operation, bool is
     return probe(subtarget, operation, operands, is_aligned);
 }
 
-__attribute__((noinline)) static Answer *find_answer(Subtarget *subtarget, Operation operation)
+static inline bool is_about(const Answer *answer, Operation operation)
+{
+    return answer->operation.op == operation.op && answer->operation.type == operation.type &&
+           answer->operation.operand_type == operation.operand_type &&
+           answer->operation.detail_type == operation.detail_type;
+}
+
+static OUT_OF_LINE Answer *find_answer(Subtarget *subtarget, Operation operation)
 {
     Coverage *coverage = coverage_of(subtarget);
     uint64_t hash = hash_combine((uint64_t)operation.type << 32 | operation.operand_type, 0) ^
@@ -126,7 +133,7 @@ __attribute__((noinline)) static Answer *find_answer(Subtarget *subtarget, Opera
     MapSearch search = map_search(&coverage->answers_by_hash, hash);
     for (uint32_t index = map_next(&search); index; index = map_next(&search)) {
         Answer *answer = coverage->answers.items[index - 1];
-        if (memcmp(&answer->operation, &operation, sizeof operation) == 0)
+        if (is_about(answer, operation))
             return answer;
     }
     Answer *answer = ARENA_NEW(subtarget->arena, Answer, 1);
@@ -145,7 +152,7 @@ Answer *coverage_answer(Subtarget *subtarget, Operation operation)
                      ((uint64_t)operation.detail_type << 32 | operation.operand_type) << 12);
     size_t slot = hash >> (WORD_BITS - RECENT_ANSWER_BITS);
     Answer *answer = subtarget->coverage ? subtarget->coverage->recent[slot] : NULL;
-    if (answer && memcmp(&answer->operation, &operation, sizeof operation) == 0)
+    if (answer && is_about(answer, operation))
         return answer;
     answer = find_answer(subtarget, operation);
     return subtarget->coverage->recent[slot] = answer;

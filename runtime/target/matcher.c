@@ -23,6 +23,7 @@ enum {
 typedef struct Trial {
     const RuleInfo *rule;
     const PatternStep *steps;
+    uint8_t step_count;
     uint8_t height;
     bool loads;
     ValueRef values[PATTERN_SIZE_LIMIT]; /* by step */
@@ -207,7 +208,7 @@ static Weight weigh_operands(Matcher *matcher, const Search *search, Trial *tria
     Weight stack[PATTERN_SIZE_LIMIT];
     uint32_t count = 0;
     Weight weight = 0;
-    for (uint32_t i = trial->rule->pattern.count; i--;) {
+    for (uint32_t i = trial->step_count; i--;) {
         const PatternStep *step = &trial->steps[i];
         if (step->kind == PATTERN_OPERATION) {
             weight = 0;
@@ -232,7 +233,7 @@ static inline Weight weigh_leaves(Matcher *matcher, const Search *search, Trial 
     uint32_t first = trial->steps->kind == PATTERN_OPERATION;
     bool is_folded = first && search->goal & GOAL_FOLDED;
     Weight weight = 0;
-    for (uint32_t i = trial->rule->pattern.count; i-- > first;) {
+    for (uint32_t i = trial->step_count; i-- > first;) {
         weight += weigh_leaf(matcher, search, trial, i);
         if (weight >= (is_folded ? NEVER : enough))
             return NEVER;
@@ -264,7 +265,7 @@ static inline bool meets_condition(const Matcher *matcher, const Trial *trial,
 {
     uint32_t count = 0;
     uint64_t last = 0;
-    for (uint32_t i = 0; i < trial->rule->pattern.count; i++) {
+    for (uint32_t i = 0; i < trial->step_count; i++) {
         const PatternStep *step = &trial->steps[i];
         if (step->kind == PATTERN_IMMEDIATE || step->kind == PATTERN_SYMBOL) {
             last = variables[step->variable] = variable_for(matcher->function, trial->values[i]);
@@ -281,9 +282,8 @@ static inline bool meets_condition(const Matcher *matcher, const Trial *trial,
 static inline bool passes_checks(const Matcher *matcher, const Trial *trial,
                                  uint64_t variables[OPERAND_LIMIT])
 {
-    return (!trial->rule->is_aligned ||
-            accesses_are_aligned(matcher->function, trial->steps, trial->rule->pattern.count,
-                                 trial->values)) &&
+    return (!trial->rule->is_aligned || accesses_are_aligned(matcher->function, trial->steps,
+                                                             trial->step_count, trial->values)) &&
            meets_condition(matcher, trial, variables);
 }
 
@@ -296,6 +296,7 @@ static inline void try_rule(Matcher *matcher, Search *search, const Candidate *c
     Trial *trial = search->next;
     trial->rule = rule;
     trial->steps = candidate->steps;
+    trial->step_count = candidate->step_count;
     if (candidate->fits)
         memcpy(trial->values, search->values, sizeof search->values);
     else if (!bind_pattern(matcher->function, trial->steps, search->values[0], trial->values))
@@ -307,7 +308,7 @@ static inline void try_rule(Matcher *matcher, Search *search, const Candidate *c
     trial->loads = false;
     weight += candidate->is_flat ? weigh_leaves(matcher, search, trial, search->least - weight)
                                  : weigh_operands(matcher, search, trial);
-    if (weight < search->least && rule->makes_constants)
+    if (weight < search->least && candidate->needs_check && rule->makes_constants)
         weight += weigh_constants(matcher, search, rule, variables);
     if (weight >= search->least)
         return;
@@ -391,7 +392,7 @@ static inline const CandidateList *find_candidates(const Matcher *matcher, Searc
         outline.operand_ops[i] = tested_op(operand);
         outline.operand_types[i] = operand->type;
     }
-    return candidates_for(matcher->subtarget, &outline);
+    return candidates_for(matcher->subtarget, outline);
 }
 
 static inline void start_search(const Matcher *matcher, Search *search, ValueRef value,
@@ -412,10 +413,40 @@ static inline void bind_variables(const Trial *trial, Bound bound[OPERAND_LIMIT]
     memset(bound, 0, FEW * sizeof *bound);
     if (trial->rule->variable_count > FEW)
         memset(bound, 0, OPERAND_LIMIT * sizeof *bound);
-    for (uint32_t i = 0; i < trial->rule->pattern.count; i++) {
+    for (uint32_t i = 0; i < trial->step_count; i++) {
         if (step_binds_variable(&trial->steps[i]))
             bound[trial->steps[i].variable] = (Bound){trial->values[i], trial->labels[i]};
     }
+}
+
+static inline void search_candidates(Matcher *matcher, Search *search)
+{
+    const CandidateList *list = find_candidates(matcher, search);
+    if ((matcher->nesting++ < NESTING_MOST || !search->goal) && list->items < list->chains)
+        try_candidates(matcher, search, list->items, list->chains);
+    /* A form that takes the node for nothing leaves no reason to put it in a register first. */
+    if (list->chains < list->end &&
+        (!search->goal || !search->best || weight_of_rule(matcher, search->best->rule) ||
+         is_computed_anyway(matcher, search->values[0], search->loop_depth)))
+        try_candidates(matcher, search, list->chains, list->end);
+    matcher->nesting--;
+}
+
+/* Constants have many rules with long conditions, and the same few recur in every function. */
+static void search_for_constant(Matcher *matcher, Search *search)
+{
+    uint32_t row = winner_for(matcher->subtarget, search->node)->rows[matcher->optimise_size];
+    if (row) {
+        Candidate candidate = candidate_for_rule(matcher->tables, row);
+        matcher->nesting++;
+        try_candidates(matcher, search, &candidate, &candidate + 1);
+        matcher->nesting--;
+    }
+    if (search->best)
+        return;
+    search_candidates(matcher, search);
+    if (search->best)
+        winner_for(matcher->subtarget, search->node)->rows[matcher->optimise_size] = search->row;
 }
 
 /* Fills in a label, which meanwhile stands for "never" and so cuts any cycle of rules. */
@@ -423,15 +454,10 @@ static void search_rules(Matcher *matcher, ValueRef value, uint32_t goal, LabelR
 {
     Search search;
     start_search(matcher, &search, value, goal);
-    const CandidateList *list = find_candidates(matcher, &search);
-    if ((matcher->nesting++ < NESTING_MOST || !goal) && list->items < list->chains)
-        try_candidates(matcher, &search, list->items, list->chains);
-    /* A form that takes the node for nothing leaves no reason to put it in a register first. */
-    if (list->chains < list->end &&
-        (!goal || !search.best || weight_of_rule(matcher, search.best->rule) ||
-         is_computed_anyway(matcher, value, search.loop_depth)))
-        try_candidates(matcher, &search, list->chains, list->end);
-    matcher->nesting--;
+    if (!goal && search.node->op == OP_CONSTANT && type_width(search.node->type) <= WORD_BITS)
+        search_for_constant(matcher, &search);
+    else
+        search_candidates(matcher, &search);
     if (!search.best)
         return;
 
@@ -522,7 +548,8 @@ bool matcher_weigh_rule(Matcher *matcher, ValueRef value, uint32_t goal, const R
     Search search;
     start_search(matcher, &search, value, goal);
     Trial trial = {.rule = rule,
-                   .steps = &matcher->tables->pattern_steps.items[rule->pattern.first]};
+                   .steps = &matcher->tables->pattern_steps.items[rule->pattern.first],
+                   .step_count = (uint8_t)rule->pattern.count};
     if (!bind_pattern(function, trial.steps, value, trial.values))
         return false;
     uint64_t variables[OPERAND_LIMIT];

@@ -7,15 +7,53 @@ enum { SEQUENCE_PRICE_LIMIT = 8 * INSTRUCTION_PRICE - 1 };
 /* Goals that a search may look at: to improve on a plan, and where there is none. */
 enum { EFFORT_TO_IMPROVE = 400, EFFORT_TO_FIND = 4000 };
 
-/* What decides the moves that are worth trying on a goal. */
+/* A goal in the form that the search works on: most want few of their bytes. */
+typedef struct Need {
+    uint32_t size;
+    uint32_t count;
+    uint64_t wanted[VECTOR_BYTE_LIMIT / WORD_BITS];
+    uint8_t positions[VECTOR_BYTE_LIMIT]; /* of those that are wanted */
+    int32_t bytes[VECTOR_BYTE_LIMIT];     /* by position; garbage where none is wanted */
+} Need;
+
+#define EACH_POSITION(position, need)                 \
+    for (const uint8_t *position = (need)->positions; \
+         (position) < (need)->positions + (need)->count; (position)++)
+
+/* What decides the moves that are worth trying on a need. */
 typedef struct Outline {
-    uint32_t first; /* the positions of the first and last bytes that matter */
-    uint32_t last;
     uint32_t source_count;
     bool is_source;
 } Outline;
 
-static const Plan *search(Solver *solver, const Goal *goal, Price budget, Opcode user);
+static const Plan *search(Solver *solver, const Need *need, Price budget, Opcode user);
+
+static inline void need_clear(Need *need, uint32_t size)
+{
+    need->size = size;
+    need->count = 0;
+    memset(need->wanted, 0, sizeof need->wanted);
+}
+
+/* Returns false if another byte is already wanted there. */
+static inline bool need_require(Need *need, uint32_t position, int32_t byte)
+{
+    if (bitset_has(need->wanted, position))
+        return need->bytes[position] == byte;
+    bitset_add(need->wanted, position);
+    need->positions[need->count++] = (uint8_t)position;
+    need->bytes[position] = byte;
+    return true;
+}
+
+static uint32_t grain_of_need(const Need *need)
+{
+    Goal goal;
+    goal_clear(&goal, need->size);
+    EACH_POSITION(position, need)
+        goal.bytes[*position] = need->bytes[*position];
+    return grain_of(goal.bytes, goal.size, 4);
+}
 
 Plan *plan_create(Solver *solver, const Move *move, const Plan *first, const Plan *second)
 {
@@ -26,18 +64,14 @@ Plan *plan_create(Solver *solver, const Move *move, const Plan *first, const Pla
     return plan;
 }
 
-static Outline outline_of(const Solver *solver, const Goal *goal)
+static Outline outline_of(const Solver *solver, const Need *need)
 {
-    Outline outline = {.first = goal->size, .is_source = goal->size == solver->source_size};
+    Outline outline = {.is_source = need->size == solver->source_size};
     unsigned shift = trailing_zeros(solver->source_size);
     uint64_t sources = 0;
-    for (uint32_t i = 0; i < goal->size; i++) {
-        if (goal->bytes[i] == ANY_BYTE)
-            continue;
-        uint32_t byte = (uint32_t)goal->bytes[i];
-        outline.first = MINIMUM(outline.first, i);
-        outline.last = i;
-        outline.is_source &= (byte & (solver->source_size - 1)) == i;
+    EACH_POSITION(position, need) {
+        uint32_t byte = (uint32_t)need->bytes[*position];
+        outline.is_source &= (byte & (solver->source_size - 1)) == *position;
         sources |= UINT64_C(1) << MINIMUM(byte >> shift, WORD_BITS - 1);
     }
     outline.source_count = population_count(sources);
@@ -56,68 +90,60 @@ static uint32_t lane_operand(const Move *move)
     return move->op == OP_INSERT_LANE;
 }
 
-/* Whether a byte would be where free moves could bring it, in the operand that it comes from. */
-static bool lands_in_place(const Solver *solver, const Goal *goal, const Move *move,
-                           uint32_t position)
+/* Whether each byte would be where free moves could bring it, in the operand that it comes from. */
+static inline bool lands_in_place(const Solver *solver, const Need *need, const Move *move)
 {
-    uint32_t byte = (uint32_t)move->bytes[position];
-    if (extracts_lane(move) && (byte >= move->operand_size) == lane_operand(move))
-        return true;
     uint32_t period = MINIMUM(solver->source_size, solver->repertoire->least_free_size);
-    return !((byte ^ (uint32_t)goal->bytes[position]) & (MINIMUM(period, move->operand_size) - 1));
+    uint32_t mask = MINIMUM(period, move->operand_size) - 1;
+    EACH_POSITION(position, need) {
+        uint32_t byte = (uint32_t)move->bytes[*position];
+        if ((byte ^ (uint32_t)need->bytes[*position]) & mask &&
+            !(extracts_lane(move) && (byte >= move->operand_size) == lane_operand(move)))
+            return false;
+    }
+    return true;
 }
 
 /* An extracted lane is taken from where its source has it; `lane` is then its number. */
-static bool derive_operands(const Goal *goal, const Move *move, Goal operands[2], int32_t *lane)
+static bool derive_operands(const Need *need, const Move *move, Need operands[2], int32_t *lane)
 {
     uint32_t size = move->operand_size;
     uint32_t lane_size = type_width(move->type) / 8;
-    goal_clear(&operands[0], size);
-    goal_clear(&operands[1], size);
+    need_clear(&operands[0], size);
+    need_clear(&operands[1], size);
     *lane = ANY_LANE;
-    for (uint32_t i = 0; i < goal->size; i++) {
-        if (goal->bytes[i] == ANY_BYTE)
-            continue;
-        uint32_t side = (uint32_t)move->bytes[i] >= size;
-        uint32_t position = (uint32_t)move->bytes[i] & (size - 1);
+    EACH_POSITION(from, need) {
+        uint32_t side = (uint32_t)move->bytes[*from] >= size;
+        uint32_t position = (uint32_t)move->bytes[*from] & (size - 1);
         if (extracts_lane(move) && side == lane_operand(move)) {
             if (*lane == ANY_LANE)
-                *lane = (int32_t)(((uint32_t)goal->bytes[i] & (size - 1)) / lane_size);
+                *lane = (int32_t)(((uint32_t)need->bytes[*from] & (size - 1)) / lane_size);
             position += (uint32_t)*lane * lane_size;
         }
-        if (!goal_require(&operands[side], position, goal->bytes[i]))
+        if (!need_require(&operands[side], position, need->bytes[*from]))
             return false;
     }
     return !extracts_lane(move) || *lane != ANY_LANE;
 }
 
-static bool is_unconstrained(const Goal *goal)
+static bool merge_into(Need *need, const Need *other)
 {
-    for (uint32_t i = 0; i < goal->size; i++) {
-        if (goal->bytes[i] != ANY_BYTE)
+    EACH_POSITION(position, other) {
+        if (!need_require(need, *position, other->bytes[*position]))
             return false;
     }
     return true;
 }
 
-static bool merge_into(Goal *goal, const Goal *other)
+static const Plan *try_move(Solver *solver, const Need *need, const Move *move, Price budget)
 {
-    for (uint32_t i = 0; i < goal->size; i++) {
-        if (other->bytes[i] != ANY_BYTE && !goal_require(goal, i, other->bytes[i]))
-            return false;
-    }
-    return true;
-}
-
-static const Plan *try_move(Solver *solver, const Goal *goal, const Move *move, Price budget)
-{
-    Goal operands[2];
+    Need operands[2];
     int32_t lane = 0;
-    if (!derive_operands(goal, move, operands, &lane))
+    if (!derive_operands(need, move, operands, &lane))
         return NULL;
     budget -= move->price;
     Plan *plan = NULL;
-    bool is_unary = is_unconstrained(&operands[0]) || is_unconstrained(&operands[1]);
+    bool is_unary = !operands[0].count || !operands[1].count;
     if (!is_unary || move->op == OP_CONCAT_VECTORS) {
         const Plan *first = search(solver, &operands[0], budget, move->op);
         if (!first)
@@ -146,34 +172,32 @@ static const Plan *source_plan(Solver *solver, int32_t source)
     return plan;
 }
 
-static const Plan *search(Solver *solver, const Goal *goal, Price budget, Opcode user)
+static const Plan *search(Solver *solver, const Need *need, Price budget, Opcode user)
 {
-    Outline outline = outline_of(solver, goal);
+    Outline outline = outline_of(solver, need);
     if (!outline.source_count)
         return source_plan(solver, ANY_LANE);
     if (outline.is_source)
-        return source_plan(solver, goal->bytes[outline.first] / (int32_t)solver->source_size);
+        return source_plan(solver, need->bytes[*need->positions] / (int32_t)solver->source_size);
     /* An instruction seldom brings more than one further source in. */
-    uint32_t held = MAXIMUM(goal->size / solver->source_size, 1);
+    uint32_t held = MAXIMUM(need->size / solver->source_size, 1);
     if (!solver->effort || outline.source_count > held + budget / INSTRUCTION_PRICE)
         return NULL;
     solver->effort -= budget >= INSTRUCTION_PRICE;
 
     bool is_sequence = budget >= 2 * INSTRUCTION_PRICE;
-    uint32_t grain = is_sequence ? grain_of(goal->bytes, goal->size, 4) : 1;
+    uint32_t grain = is_sequence ? grain_of_need(need) : 1;
     const Plan *best = NULL;
     ARRAY_EACH(const Move, move, &solver->repertoire->fixed) {
         if (move->price > budget)
             break;
-        if (move->size != goal->size ||
+        if (move->size != need->size ||
             (move->op == OP_CONCAT_VECTORS && user == OP_EXTRACT_VECTOR))
             continue;
         Price allowed = move->grain >= grain ? budget : MINIMUM(budget, move->price + 3);
-        if (allowed - move->price < INSTRUCTION_PRICE &&
-            !(lands_in_place(solver, goal, move, outline.first) &&
-              lands_in_place(solver, goal, move, outline.last)))
+        if (allowed - move->price < INSTRUCTION_PRICE && !lands_in_place(solver, need, move))
             continue;
-        const Plan *plan = try_move(solver, goal, move, allowed);
+        const Plan *plan = try_move(solver, need, move, allowed);
         if (plan) {
             best = plan;
             budget = plan->price - 1;
@@ -184,10 +208,16 @@ static const Plan *search(Solver *solver, const Goal *goal, Price budget, Opcode
 
 const Plan *search_sequences(Solver *solver, const Goal *goal, Price budget)
 {
+    Need need;
+    need_clear(&need, goal->size);
+    for (uint32_t i = 0; i < goal->size; i++) {
+        if (goal->bytes[i] != ANY_BYTE)
+            need_require(&need, i, goal->bytes[i]);
+    }
     solver->effort = budget == UINT32_MAX ? EFFORT_TO_FIND : EFFORT_TO_IMPROVE;
     budget = MINIMUM(budget, SEQUENCE_PRICE_LIMIT);
     for (Price limit = INSTRUCTION_PRICE - 1;; limit += INSTRUCTION_PRICE) {
-        const Plan *plan = search(solver, goal, MINIMUM(limit, budget), OP_NONE);
+        const Plan *plan = search(solver, &need, MINIMUM(limit, budget), OP_NONE);
         if (plan || limit >= budget)
             return plan;
     }

@@ -15,7 +15,9 @@ static inline void list_mentions(Allocator *allocator, const MachineInstruction 
     /* The kinds follow no pattern, so a branch on them would cost more than the spare store. */
     EACH_OPERAND(operand, instruction) {
         uint32_t kept = operand->access & ACCESS_KEEP ? ACCESS_READ : 0;
-        *virtual = *physical = (Mention){operand, {site, operand->access | kept | by_copy}};
+        uint32_t access = operand->access | kept | by_copy;
+        *virtual = (Mention){operand, {site, access}};
+        *physical = (Mention){operand, {site, access}};
         bool is_register = operand->kind == MACHINE_REGISTER;
         virtual += is_register & register_is_virtual(operand->reg);
         physical += is_register & !register_is_virtual(operand->reg);

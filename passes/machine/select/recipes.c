@@ -8,7 +8,6 @@
 /* The kind of a special register is its number, with this if the function has reserved it. */
 enum { KIND_RESERVED = FIRST_VIRTUAL_REGISTER, FIRST_SHARED_KIND = 2 * KIND_RESERVED };
 
-/* Has no padding. */
 typedef struct RecipeKey {
     Size number;
     uint32_t kinds[REQUEST_REGISTER_LIMIT];
@@ -151,6 +150,15 @@ static inline uint64_t hash_key(const RecipeKey *key)
     return hash + (uint64_t)key->number.scalable;
 }
 
+static inline bool keys_are_equal(const RecipeKey *first, const RecipeKey *second)
+{
+    return first->number.fixed == second->number.fixed &&
+           first->number.scalable == second->number.scalable &&
+           first->kinds[0] == second->kinds[0] && first->kinds[1] == second->kinds[1] &&
+           first->type == second->type && first->base == second->base &&
+           first->purpose == second->purpose;
+}
+
 static void fill_blank(MachineFunction *machine, const Request *request, const Blank *blank,
                        MachineOperand *operand)
 {
@@ -171,7 +179,7 @@ bool recipes_follow(Recipes *recipes, MachineFunction *machine, const Request *r
     RecipeKey key;
     uint32_t found =
         make_key(recipes, machine, request, &key) ? map_get(&recipes->by_hash, hash_key(&key)) : 0;
-    if (!found || memcmp(&recipes->all.items[found - 1].key, &key, sizeof key) != 0)
+    if (!found || !keys_are_equal(&recipes->all.items[found - 1].key, &key))
         return false;
     const Recipe recipe = recipes->all.items[found - 1];
     MachineOperand *operands =

@@ -6,7 +6,7 @@
 
 typedef struct Yield {
     uint32_t first;
-    uint32_t count;
+    uint16_t count;
     ClassRef class_ref; /* of the first, if it is a register */
 } Yield;
 

@@ -58,10 +58,15 @@ static inline Home home_create(Reducer *reducer, ClassRef class_ref)
 static inline MachineInstruction *emit(Reducer *reducer, MachineOpcode opcode,
                                        const MachineOperand *operands, uint32_t count)
 {
-    MachineInstruction made = machine_instruction(reducer->machine, opcode, operands, count);
-    made.location = reducer->location;
-    ARRAY_PUSH(reducer->machine->arena, reducer->out, made);
-    return &ARRAY_LAST(reducer->out);
+    InstructionArray *out = reducer->out;
+    ARRAY_RESERVE(reducer->machine->arena, out, (size_t)out->count + 1);
+    MachineOperand *own = machine_copy_operands(reducer->machine, operands, count);
+    MachineInstruction *made = &out->items[out->count++];
+    *made = (MachineInstruction){.opcode = (uint8_t)opcode,
+                                 .operand_count = (uint16_t)count,
+                                 .operands = own,
+                                 .location = reducer->location};
+    return made;
 }
 
 void emit_copy(Reducer *reducer, Home to, Home from);
