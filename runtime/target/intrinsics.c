@@ -59,16 +59,52 @@ static bool takes(const TargetTables *tables, const IntrinsicInfo *info, const F
     return same;
 }
 
+typedef struct NamedRows {
+    String name;
+    IndexArray rows;
+} NamedRows;
+
+struct IntrinsicIndex {
+    ARRAY(NamedRows) names;
+    Map by_hash; /* 1 + an index in `names` */
+};
+
+/* The enabled intrinsics that a call of that name may be. Each name is sought only once. */
+static const IndexArray *rows_named(Subtarget *subtarget, String name)
+{
+    Arena *arena = subtarget->arena;
+    if (!subtarget->intrinsics)
+        subtarget->intrinsics = ARENA_NEW(arena, struct IntrinsicIndex, 1);
+    struct IntrinsicIndex *index = subtarget->intrinsics;
+    uint64_t hash = hash_bytes(name.bytes, name.length);
+    MapSearch search = map_search(&index->by_hash, hash);
+    for (uint32_t found; (found = map_next(&search));) {
+        if (string_equals(index->names.items[found - 1].name, name))
+            return &index->names.items[found - 1].rows;
+    }
+    const TargetTables *tables = subtarget->tables;
+    NamedRows named = {.name = {arena_copy(arena, name.bytes, name.length), name.length}};
+    for (uint32_t row = 1; row < tables->intrinsics.count; row++) {
+        const IntrinsicInfo *info = &tables->intrinsics.items[row];
+        if (subtarget_enables(subtarget, info->predicate) && has_base_name(name, info->name))
+            ARRAY_PUSH(arena, &named.rows, row);
+    }
+    ARRAY_PUSH(arena, &index->names, named);
+    map_add(arena, &index->by_hash, hash, index->names.count);
+    return &ARRAY_LAST(&index->names).rows;
+}
+
 /* The longest name wins, and then an expansion that applies. */
-static const IntrinsicInfo *find(const Subtarget *subtarget, const Function *function, String name,
+static const IntrinsicInfo *find(Subtarget *subtarget, const Function *function, String name,
                                  TypeRef result, const ValueRef *arguments, uint32_t count)
 {
     const TargetTables *tables = subtarget->tables;
     const IntrinsicInfo *best = NULL;
-    EACH_RECORD(IntrinsicInfo, info, tables->intrinsics, ALL_ROWS(tables->intrinsics)) {
+    const IndexArray *rows = rows_named(subtarget, name);
+    ARRAY_EACH(const uint32_t, row, rows) {
+        const IntrinsicInfo *info = &tables->intrinsics.items[*row];
         if (!yields(tables, info, &function->module->types, result) ||
-            !takes(tables, info, function, arguments, count) ||
-            !subtarget_enables(subtarget, info->predicate) || !has_base_name(name, info->name))
+            !takes(tables, info, function, arguments, count))
             continue;
         if (!best || strlen(info->name) + !!info->expression > strlen(best->name))
             best = info;

@@ -47,6 +47,7 @@ struct Subtarget {
     struct ClassChoices *choices;
     struct Coverage *coverage;
     struct Addressing *addressing;
+    struct IntrinsicIndex *intrinsics;
     struct ShuffleMemory *shuffles;
     struct Recipes *recipes;
     struct Spellings *spellings;

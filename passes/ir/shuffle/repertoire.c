@@ -106,8 +106,9 @@ static bool add_fixed(Survey *survey, Opcode op, TypeRef type, TypeRef operand_t
     move.bytes = bytes;
     move.grain = grain_of(bytes, move.size, move.operand_size);
     if (!cost)
-        repertoire->least_free_size = MINIMUM(
-            repertoire->least_free_size, op == OP_SPLAT || op == OP_INSERT_LANE ? 1 : move.grain);
+        repertoire->least_free_size =
+            MINIMUM(repertoire->least_free_size,
+                    op == OP_SPLAT || op == OP_INSERT_LANE ? lane_size : move.grain);
 
     uint32_t place = repertoire->fixed.count;
     ARRAY_PUSH(arena, &repertoire->fixed, move);

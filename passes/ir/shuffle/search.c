@@ -206,6 +206,18 @@ static const Plan *search(Solver *solver, const Need *need, Price budget, Opcode
     return best;
 }
 
+/* Whether some chain of moves makes a vector of that size from one of the sources'. */
+static bool can_reach_sources(const Solver *solver, uint32_t size)
+{
+    uint32_t sizes = size;
+    for (uint32_t earlier = 0; sizes != earlier && !(sizes & solver->source_size);) {
+        earlier = sizes;
+        ARRAY_EACH(const Move, move, &solver->repertoire->fixed)
+            sizes |= sizes & move->size ? move->operand_size : 0;
+    }
+    return sizes & solver->source_size;
+}
+
 const Plan *search_sequences(Solver *solver, const Goal *goal, Price budget)
 {
     Need need;
@@ -214,6 +226,8 @@ const Plan *search_sequences(Solver *solver, const Goal *goal, Price budget)
         if (goal->bytes[i] != ANY_BYTE)
             need_require(&need, i, goal->bytes[i]);
     }
+    if (need.count && !can_reach_sources(solver, need.size))
+        return NULL;
     solver->effort = budget == UINT32_MAX ? EFFORT_TO_FIND : EFFORT_TO_IMPROVE;
     budget = MINIMUM(budget, SEQUENCE_PRICE_LIMIT);
     for (Price limit = INSTRUCTION_PRICE - 1;; limit += INSTRUCTION_PRICE) {
