@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <getopt.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -188,11 +189,22 @@ static void print_diagnostics(Command *command)
     (void)fputs(text, stderr);
 }
 
+/* A command is soon over, and a page that is given back costs more to get again than to keep. */
+static void keep_freed_memory(void)
+{
+#ifdef M_TRIM_THRESHOLD
+    enum { LARGEST_KEPT = 32 << 20 };
+    (void)mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT);
+    (void)mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_KEPT);
+#endif
+}
+
 int command_run(Command *command, int argc, char **argv, void (*work)(Command *, void *),
                 void *argument)
 {
     /* A limit on file size is then a write error, which leaves no temporary file behind. */
     (void)signal(SIGXFSZ, SIG_IGN);
+    keep_freed_memory();
     diagnostics_initialise(&command->diagnostics);
     command->arena.diagnostics = &command->diagnostics;
     command->work = work;
