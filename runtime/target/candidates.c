@@ -82,8 +82,41 @@ static TypeRef walk_own_trees(const Subtarget *subtarget, const Outline *outline
     return type;
 }
 
-static const CandidateList *add_list(const Subtarget *subtarget, const Outline *outline,
-                                     uint64_t hash)
+/* All else in a candidate follows from its rule or decision. */
+static bool holds_what_was_found(const CandidateList *list, const Candidates *known,
+                                 uint32_t own_count)
+{
+    bool same =
+        list->chains == list->items + own_count && list->end == list->items + known->found.count;
+    for (uint32_t i = 0; same && i < known->found.count; i++)
+        same = list->items[i].rule == known->found.items[i].rule &&
+               list->items[i].fits == known->found.items[i].fits;
+    return same;
+}
+
+static const CandidateList *share_list(const Subtarget *subtarget, uint32_t own_count)
+{
+    Candidates *known = subtarget->candidates;
+    uint64_t hash = own_count;
+    ARRAY_EACH(const Candidate, candidate, &known->found)
+        hash = hash_combine(hash, (uintptr_t)candidate->rule);
+    MapSearch search = map_search(&known->lists_by_hash, hash);
+    for (uint32_t found; (found = map_next(&search));) {
+        if (holds_what_was_found(known->lists.items[found - 1], known, own_count))
+            return known->lists.items[found - 1];
+    }
+    size_t size = known->found.count * sizeof(Candidate);
+    CandidateList *list = arena_allocate(subtarget->arena, sizeof *list + size);
+    *list =
+        (CandidateList){.chains = list->items + own_count, .end = list->items + known->found.count};
+    if (size)
+        memcpy(list->items, known->found.items, size);
+    ARRAY_PUSH(subtarget->arena, &known->lists, list);
+    map_add(subtarget->arena, &known->lists_by_hash, hash, known->lists.count);
+    return list;
+}
+
+static const CandidateList *list_candidates(const Subtarget *subtarget, const Outline *outline)
 {
     Candidates *known = subtarget->candidates;
     known->found.count = 0;
@@ -93,27 +126,21 @@ static const CandidateList *add_list(const Subtarget *subtarget, const Outline *
     if (!(outline->op & TESTED_HAS_SEVERAL) &&
         (outline->nonterminal || (type && type == outline->type)))
         walk_tree(subtarget, outline, OP_NONE, outline->type);
-
-    size_t size = known->found.count * sizeof(Candidate);
-    CandidateList *list = arena_allocate(subtarget->arena, sizeof *list + size);
-    *list = (CandidateList){.key = outline_key(*outline),
-                            .chains = list->items + own_count,
-                            .end = list->items + known->found.count};
-    if (size)
-        memcpy(list->items, known->found.items, size);
-    ARRAY_PUSH(subtarget->arena, &known->lists, list);
-    map_add(subtarget->arena, &known->by_hash, hash, known->lists.count);
-    return list;
+    return share_list(subtarget, own_count);
 }
 
 const CandidateList *candidates_find_list(const Subtarget *subtarget, Outline outline,
                                           uint64_t hash)
 {
-    const Candidates *known = subtarget->candidates;
-    MapSearch search = map_search(&known->by_hash, hash);
+    Candidates *known = subtarget->candidates;
+    OutlineKey key = outline_key(outline);
+    MapSearch search = map_search(&known->outlines_by_hash, hash);
     for (uint32_t found; (found = map_next(&search));) {
-        if (list_has_key(known->lists.items[found - 1], outline_key(outline)))
-            return known->lists.items[found - 1];
+        if (outlines_are_equal(known->outlines.items[found - 1].key, key))
+            return known->outlines.items[found - 1].list;
     }
-    return add_list(subtarget, &outline, hash);
+    const CandidateList *list = list_candidates(subtarget, &outline);
+    ARRAY_PUSH(subtarget->arena, &known->outlines, (KnownOutline){key, list});
+    map_add(subtarget->arena, &known->outlines_by_hash, hash, known->outlines.count);
+    return list;
 }

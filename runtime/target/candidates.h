@@ -57,15 +57,19 @@ typedef struct Candidate {
     bool needs_check; /* for its alignment or condition; or it makes constants */
 } Candidate;
 
-/* In the order of a walk of the trees. */
+/* In the order of a walk of the trees. Outlines that have the same candidates share a list. */
 typedef struct CandidateList {
-    OutlineKey key;
     const Candidate *chains; /* where the rules that take the whole node as a leaf begin */
     const Candidate *end;
     Candidate items[];
 } CandidateList;
 
-enum { RECENT_LIST_BITS = 11, VERDICT_BITS = 10, WINNER_BITS = 9 };
+typedef struct KnownOutline {
+    OutlineKey key;
+    const CandidateList *list;
+} KnownOutline;
+
+enum { RECENT_OUTLINE_BITS = 11, VERDICT_BITS = 10, WINNER_BITS = 9 };
 
 typedef struct Verdict {
     uint64_t constant;
@@ -81,11 +85,13 @@ typedef struct Winner {
 } Winner;
 
 typedef struct Candidates {
-    Map by_hash; /* 1 + an index in `lists` */
+    ARRAY(KnownOutline) outlines;
+    Map outlines_by_hash; /* 1 + an index, in each of these */
     ARRAY(const CandidateList *) lists;
+    Map lists_by_hash;
     ARRAY(Candidate) found;
     /* Each of these holds the latest to be asked for, by hash. */
-    const CandidateList *recent[1 << RECENT_LIST_BITS];
+    KnownOutline recent[1 << RECENT_OUTLINE_BITS];
     Verdict verdicts[1 << VERDICT_BITS];
     Winner winners[1 << WINNER_BITS];
 } Candidates;
@@ -99,10 +105,10 @@ static inline OutlineKey outline_key(Outline outline)
         .types = (uint64_t)outline.detail << 32 | outline.type};
 }
 
-static inline bool list_has_key(const CandidateList *list, OutlineKey key)
+static inline bool outlines_are_equal(OutlineKey first, OutlineKey second)
 {
-    return !((list->key.operations ^ key.operations) |
-             (list->key.operand_types ^ key.operand_types) | (list->key.types ^ key.types));
+    return !((first.operations ^ second.operations) | (first.operand_types ^ second.operand_types) |
+             (first.types ^ second.types));
 }
 
 Candidate candidate_for_rule(const TargetTables *tables, uint32_t row);
@@ -113,11 +119,11 @@ static inline const CandidateList *candidates_for(const Subtarget *subtarget, Ou
 {
     OutlineKey key = outline_key(outline);
     uint64_t hash = hash_spread(hash_spread(key.types + 3 * key.operand_types) ^ key.operations);
-    const CandidateList **recent =
-        &subtarget->candidates->recent[hash >> (WORD_BITS - RECENT_LIST_BITS)];
-    if (!*recent || !list_has_key(*recent, key))
-        *recent = candidates_find_list(subtarget, outline, hash);
-    return *recent;
+    KnownOutline *recent =
+        &subtarget->candidates->recent[hash >> (WORD_BITS - RECENT_OUTLINE_BITS)];
+    if (!outlines_are_equal(recent->key, key) || !recent->list)
+        *recent = (KnownOutline){key, candidates_find_list(subtarget, outline, hash)};
+    return recent->list;
 }
 
 static inline Winner *winner_for(const Subtarget *subtarget, const Node *constant)
