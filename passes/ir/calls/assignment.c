@@ -18,71 +18,6 @@ typedef struct Request {
     uint64_t stack_alignment;
 } Request;
 
-#define FAIL(convention, ...) \
-    diagnostics_fail((convention)->module->diagnostics, (convention)->location, __VA_ARGS__)
-
-static void choose_convention(Convention *convention, const char *name)
-{
-    const TargetTables *tables = convention->subtarget->tables;
-    convention->index = 0;
-    EACH_RECORD(ConventionName, entry, tables->convention_names,
-                ALL_ROWS(tables->convention_names)) {
-        if (subtarget_enables(convention->subtarget, entry->predicate) &&
-            strcmp(entry->name, name) == 0)
-            convention->index = entry->convention;
-    }
-    if (!convention->index)
-        FAIL(convention, "the calling convention '%s' is not supported on this target", name);
-    convention->info = &tables->conventions.items[convention->index];
-}
-
-static void choose_variadic(Convention *convention)
-{
-    const TargetTables *tables = convention->subtarget->tables;
-    convention->variadic = NULL;
-    EACH_RECORD(VariadicInfo, variadic, tables->variadics, convention->info->variadic) {
-        if (subtarget_enables(convention->subtarget, variadic->predicate))
-            convention->variadic = variadic;
-    }
-}
-
-/* Recursion is as deep as the type. */
-static bool has_scalable_member(const TypeTable *types, TypeRef type)
-{
-    if (type_kind(type) < KIND_STRUCT)
-        return type_is_scalable(type);
-    const CompositeType *composite = type_composite(types, type);
-    for (uint32_t i = 0; i < composite->member_count; i++) {
-        if (has_scalable_member(types, composite->members[i]))
-            return true;
-    }
-    return false;
-}
-
-Convention convention_for(Module *module, const Subtarget *subtarget, const Signature *signature,
-                          Location location, Arena *arena)
-{
-    Convention convention = {
-        .module = module, .subtarget = subtarget, .arena = arena, .location = location};
-    const char *name = signature->convention ? module_string(module, signature->convention) : "ccc";
-    choose_convention(&convention, name);
-    if (convention.info->if_scalable && has_scalable_member(&module->types, signature->type))
-        choose_convention(&convention, convention.info->if_scalable);
-    if (type_composite(&module->types, signature->type)->variadic) {
-        choose_variadic(&convention);
-        if (convention.variadic && convention.variadic->like) {
-            choose_convention(&convention, convention.variadic->like);
-            choose_variadic(&convention);
-        }
-        if (!convention.variadic || convention.variadic->like)
-            FAIL(&convention, "the calling convention '%s' has no variadic functions", name);
-    }
-    convention.stack_slot = convention.info->stack_slot
-                                ? convention.info->stack_slot
-                                : (uint32_t)bytes_in(subtarget->address_type);
-    return convention;
-}
-
 static bool family_matches(const ValueFamily *family, const Request *request)
 {
     TypeRef type = request->type;
@@ -136,8 +71,8 @@ static const PassingRule *first_rule(const Convention *convention, const Request
 {
     const PassingRule *rule = next_rule(convention, request, NULL);
     if (!rule && request->type != TYPE_VOID)
-        FAIL(convention, "the calling convention cannot pass a value of type %s",
-             type_short_name(convention->arena, request->type));
+        CONVENTION_FAIL(convention, "the calling convention cannot pass a value of type %s",
+                        type_short_name(convention->arena, request->type));
     return rule;
 }
 
@@ -169,8 +104,8 @@ TypeRef register_carrier(const Convention *convention, Register reg, TypeRef typ
     const TargetTables *tables = convention->subtarget->tables;
     ClassRef class_ref = subtarget_class_of(convention->subtarget, reg);
     if (!class_ref)
-        FAIL(convention, "the calling convention uses %s, which is in no class",
-             tables->registers.items[reg].name);
+        CONVENTION_FAIL(convention, "the calling convention uses %s, which is in no class",
+                        tables->registers.items[reg].name);
     return carrier_type(convention->subtarget, class_ref, type);
 }
 
@@ -197,10 +132,10 @@ uint64_t byval_size(const Convention *convention, const Attributes *attributes)
     const DataLayout *layout = &convention->module->layout;
     const char *problem = layout_problem(layout, attributes->pointee);
     if (problem)
-        FAIL(convention, "the type of a byval argument %s", problem);
+        CONVENTION_FAIL(convention, "the type of a byval argument %s", problem);
     Size size = layout_size(layout, attributes->pointee);
     if (size.scalable)
-        FAIL(convention, "a byval argument cannot have a scalable size");
+        CONVENTION_FAIL(convention, "a byval argument cannot have a scalable size");
     return (uint64_t)size.fixed;
 }
 
@@ -261,7 +196,7 @@ static void grow_stack(Assignment *assignment, uint64_t size)
     const Convention *convention = assignment->convention;
     uint64_t limit = low_mask(type_width(convention->subtarget->address_type) - 1);
     if (size > limit || assignment->stack_size + size > limit)
-        FAIL(convention, "these arguments are too large for the stack");
+        CONVENTION_FAIL(convention, "these arguments are too large for the stack");
     assignment->stack_size += size;
 }
 
@@ -337,7 +272,7 @@ static void take_stack(Assignment *assignment, const Request *request)
 {
     const Convention *convention = assignment->convention;
     if (type_is_scalable(request->type))
-        FAIL(convention, "a scalable vector cannot be passed on the stack");
+        CONVENTION_FAIL(convention, "a scalable vector cannot be passed on the stack");
     const PassingRule *rule = first_rule(convention, request);
     uint64_t least_size = rule ? rule->packed : 0;
     uint64_t slot = least_size ? 1 : convention->stack_slot;
@@ -416,10 +351,10 @@ static void list_pieces(Assignment *assignment, TypeRef type, Size offset)
         return;
     }
     if (type_kind(type) == KIND_MARKER)
-        FAIL(convention, "a value of type %s cannot be passed",
-             type_short_name(convention->arena, type));
+        CONVENTION_FAIL(convention, "a value of type %s cannot be passed",
+                        type_short_name(convention->arena, type));
     if (assignment->pieces.count >= PIECE_LIMIT)
-        FAIL(convention, "a call may pass or return at most %d scalars", PIECE_LIMIT);
+        CONVENTION_FAIL(convention, "a call may pass or return at most %d scalars", PIECE_LIMIT);
     if (type_is_pointer(type))
         type = type_with_lane(type, convention->subtarget->address_type);
     TypeRef piece = type_is_vector(type) ? vector_piece_type(convention, type) : type;
@@ -493,8 +428,8 @@ static void assign_bytes(Assignment *assignment, const Attributes *attributes, R
 static void refuse_unsupported(const Convention *convention, const Attributes *attributes)
 {
     if (attributes->unsupported)
-        FAIL(convention, "the attribute '%s' is not supported",
-             module_string(convention->module, attributes->unsupported));
+        CONVENTION_FAIL(convention, "the attribute '%s' is not supported",
+                        module_string(convention->module, attributes->unsupported));
 }
 
 void assign_argument(Assignment *assignment, TypeRef type, const Attributes *attributes,

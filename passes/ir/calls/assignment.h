@@ -50,6 +50,9 @@ typedef struct Assignment {
     bool has_bytes;
 } Assignment;
 
+#define CONVENTION_FAIL(convention, ...) \
+    diagnostics_fail((convention)->module->diagnostics, (convention)->location, __VA_ARGS__)
+
 /* Fails if the target has no such convention. */
 Convention convention_for(Module *module, const Subtarget *subtarget, const Signature *signature,
                           Location location, Arena *arena);

@@ -3,24 +3,12 @@
  *
  * A load-exclusive and its store are inside one instruction, so nothing can come between them.
  * Whether an access takes a lock depends only on its size and alignment. */
-#include "passes/ir/lower/lowering.h"
+#include "passes/ir/lower/atomic.h"
 
 #include "runtime/ir/spelling.h"
 #include "runtime/support/bits.h"
 
 #include <limits.h>
-
-/* An operation on `type`, an integer. */
-typedef struct Atomic {
-    Lowering *lowering;
-    Builder builder;
-    ValueRef address;
-    TypeRef type;
-    uint64_t alignment;
-    Ordering ordering;
-    Ordering failure; /* of a compare-and-swap */
-    bool is_native;   /* the target has a compare-and-swap that covers it */
-} Atomic;
 
 /* What is to become of the value in memory. */
 typedef struct Change {
@@ -30,7 +18,7 @@ typedef struct Change {
     ValueRef expected; /* if given, the change is only to that value */
 } Change;
 
-enum { MOST_WORDS = 2, MOST_VALUES = 2 };
+enum { MOST_VALUES = 2 };
 
 static bool acquires(Ordering ordering)
 {
@@ -45,11 +33,6 @@ static bool releases(Ordering ordering)
 static bool is_as_strong(Ordering ordering, Ordering wanted)
 {
     return ordering >= wanted && acquires(ordering) >= acquires(wanted);
-}
-
-static uint32_t size_of(const Atomic *atomic)
-{
-    return type_width(atomic->type) / CHAR_BIT;
 }
 
 static const char *service_name(const Lowering *lowering, const char *what, Ordering ordering)
@@ -176,83 +159,12 @@ static bool has_compare_swap(const Atomic *atomic)
 static TypeRef covering_type(Atomic atomic)
 {
     unsigned widest = type_width(atomic.lowering->address_type);
-    if (atomic.alignment < size_of(&atomic))
+    if (atomic.alignment < atomic_size(&atomic))
         return TYPE_VOID;
     for (; !has_compare_swap(&atomic); atomic.type = type_integer(2 * type_width(atomic.type)))
         if (type_width(atomic.type) >= widest)
             return TYPE_VOID;
     return atomic.type;
-}
-
-/* libatomic */
-
-static ValueRef ordering_argument(const Atomic *atomic, Ordering ordering)
-{
-    static const uint8_t c11_numbers[] = {[ORDERING_ACQUIRE] = 2,
-                                          [ORDERING_RELEASE] = 3,
-                                          [ORDERING_ACQ_REL] = 4,
-                                          [ORDERING_SEQ_CST] = 5};
-    return constant_bits(atomic->lowering->function, c_int_type(atomic->lowering->address_type),
-                         c11_numbers[ordering]);
-}
-
-/* Whether there are routines for just this size, which take values and not their addresses. */
-static bool has_sized_routines(const Atomic *atomic)
-{
-    return atomic->alignment >= size_of(atomic) &&
-           type_width(atomic->type) <= MOST_WORDS * type_width(atomic->lowering->address_type);
-}
-
-static uint32_t temporary_alignment(const Atomic *atomic)
-{
-    return layout_alignment(&atomic->lowering->module->layout, atomic->type);
-}
-
-static ValueRef new_temporary(Atomic *atomic, ValueRef contents)
-{
-    Function *function = atomic->lowering->function;
-    StackSlot slot = {.kind = SLOT_LOCAL,
-                      .alignment = temporary_alignment(atomic),
-                      .size = {.fixed = size_of(atomic)}};
-    ValueRef address =
-        constant_slot(function, atomic->lowering->address_type, slot_create(function, slot));
-    if (contents)
-        build_store(&atomic->builder, contents, address, slot.alignment);
-    return address;
-}
-
-/* Either value may be absent. Yields what memory held, or the call if it only stores. */
-static ValueRef call_routine(Atomic *atomic, const char *operation, ValueRef expected,
-                             ValueRef operand)
-{
-    enum { MOST_ARGUMENTS = 6 };
-    Lowering *lowering = atomic->lowering;
-    bool is_sized = has_sized_routines(atomic);
-    bool reads = strcmp(operation, "store") != 0;
-    ValueRef arguments[MOST_ARGUMENTS];
-    uint32_t count = 0;
-    ValueRef held = NO_VALUE;
-    if (!is_sized)
-        arguments[count++] =
-            constant_bits(lowering->function, lowering->address_type, size_of(atomic));
-    arguments[count++] = atomic->address;
-    if (expected)
-        arguments[count++] = held = new_temporary(atomic, expected);
-    if (operand)
-        arguments[count++] = is_sized ? operand : new_temporary(atomic, operand);
-    if (reads && !is_sized && !expected)
-        arguments[count++] = held = new_temporary(atomic, NO_VALUE);
-    arguments[count++] = ordering_argument(atomic, atomic->ordering);
-    if (expected)
-        arguments[count++] = ordering_argument(atomic, atomic->failure);
-
-    const char *name = string_format(lowering->scratch, "__atomic_%s", operation);
-    if (is_sized)
-        name = string_format(lowering->scratch, "%s_%u", name, size_of(atomic));
-    ValueRef call = build_call_by_name(&atomic->builder, name, lowering->address_type,
-                                       reads && !held ? atomic->type : TYPE_VOID, arguments, count);
-    return held ? build_load(&atomic->builder, atomic->type, held, temporary_alignment(atomic))
-                : call;
 }
 
 /* Loops */
@@ -315,7 +227,7 @@ static ValueRef widen_to_word(Atomic *atomic, TypeRef word)
 static ValueRef swap_if_equal(Atomic *atomic, ValueRef expected, ValueRef replacement)
 {
     if (!atomic->is_native)
-        return call_routine(atomic, "compare_exchange", expected, replacement);
+        return atomic_call_routine(atomic, "compare_exchange", expected, replacement);
     return try_instruction(atomic, "cmpxchg", (ValueRef[]){expected, replacement}, MOST_VALUES);
 }
 
@@ -376,10 +288,11 @@ static ValueRef update(Atomic *atomic, Change change)
             old = try_instruction(atomic, "add", &negated, 1);
         }
     } else if (change.operation == ATOMIC_XCHG) {
-        old = call_routine(atomic, "exchange", NO_VALUE, change.operand);
-    } else if (change.operation <= ATOMIC_XOR && has_sized_routines(atomic)) {
-        old = call_routine(atomic, string_format(atomic->lowering->scratch, "fetch_%s", name),
-                           NO_VALUE, change.operand);
+        old = atomic_call_routine(atomic, "exchange", NO_VALUE, change.operand);
+    } else if (change.operation <= ATOMIC_XOR && atomic_has_sized_routines(atomic)) {
+        old =
+            atomic_call_routine(atomic, string_format(atomic->lowering->scratch, "fetch_%s", name),
+                                NO_VALUE, change.operand);
     }
     return old ? old : change_in_loop(atomic, &change);
 }
@@ -406,7 +319,7 @@ static ValueRef order_plain_access(Atomic *atomic, ValueRef access)
 static ValueRef load(Atomic *atomic)
 {
     if (!atomic->is_native)
-        return call_routine(atomic, "load", NO_VALUE, NO_VALUE);
+        return atomic_call_routine(atomic, "load", NO_VALUE, NO_VALUE);
     ValueRef held = needs_instruction(atomic) ? try_instruction(atomic, "load", NULL, 0) : NO_VALUE;
     if (held)
         return held;
@@ -420,7 +333,7 @@ static ValueRef load(Atomic *atomic)
 static void store(Atomic *atomic, ValueRef value)
 {
     if (!atomic->is_native)
-        call_routine(atomic, "store", NO_VALUE, value);
+        atomic_call_routine(atomic, "store", NO_VALUE, value);
     else if (needs_instruction(atomic) && try_instruction(atomic, "store", &value, 1))
         return;
     else if (suits_plain_access(atomic))
