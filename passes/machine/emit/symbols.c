@@ -46,6 +46,21 @@ void put_quoted_name(Text *text, String name)
     text_put_char(text, '"');
 }
 
+/* GNU's assembler would take what follows a line break for a statement. */
+static String with_line_breaks_escaped(Arena *arena, String name)
+{
+    if (name_is_printable(name))
+        return name;
+    Text escaped = {.arena = arena};
+    for (size_t i = 0; i < name.length; i++) {
+        if (name.bytes[i] == '\n' || name.bytes[i] == '\r')
+            text_put(&escaped, name.bytes[i] == '\n' ? "\\n" : "\\r");
+        else
+            text_put_char(&escaped, name.bytes[i]);
+    }
+    return text_string(&escaped);
+}
+
 /* Ignores case, and what follows a dot, since that may be read as a register's suffix. */
 static uint64_t word_key(String word)
 {
@@ -82,11 +97,19 @@ SymbolState *symbol_state(Emitter *emitter, SymbolRef symbol)
     return &emitter->symbols.items[symbol];
 }
 
+static bool module_has_symbol(Module *module, String name)
+{
+    return map_get(&module->symbols_by_name, name_intern(&module->names, name));
+}
+
 /* Why the assembler cannot be given the name, or NULL. */
 static const char *name_problem(const Emitter *emitter, String name)
 {
-    if (!name_is_printable(name))
-        return "is empty or has a control character";
+    if (!name.length || memchr(name.bytes, 0, name.length))
+        return "is empty or has a NUL";
+    String escaped = with_line_breaks_escaped(emitter->arena, name);
+    if (escaped.length != name.length && module_has_symbol(emitter->module, escaped))
+        return "is another symbol's, once its line breaks are escaped";
     if (name.bytes[0] != '.' && name.bytes[0] != emitter->private_prefix[0])
         return NULL;
     for (size_t i = 0; i < COUNT_OF(taken_names); i++) {
@@ -97,11 +120,6 @@ static const char *name_problem(const Emitter *emitter, String name)
         is_digit(name.bytes[strlen(emitter->private_prefix)]))
         return "is of the kind that is kept for the compiler's own labels";
     return NULL;
-}
-
-static bool module_has_symbol(Module *module, String name)
-{
-    return map_get(&module->symbols_by_name, name_intern(&module->names, name));
 }
 
 static String numbered_name(Emitter *emitter, const char *prefix, SymbolRef symbol)
@@ -133,7 +151,8 @@ static String symbol_name(Emitter *emitter, SymbolRef ref)
     if (problem && !may_rename)
         diagnostics_fail(module->diagnostics, symbol->location,
                          "this name cannot be written in assembly: it %s", problem);
-    return problem ? numbered_name(emitter, emitter->private_prefix, ref) : name;
+    return problem ? numbered_name(emitter, emitter->private_prefix, ref)
+                   : with_line_breaks_escaped(emitter->arena, name);
 }
 
 String symbol_spelling(Emitter *emitter, SymbolRef symbol)
