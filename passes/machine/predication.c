@@ -1,16 +1,20 @@
 /* If-conversion. A side of a branch moves, guarded, into the branch's block if it then rejoins the
  * other side or returns, and if that is expected to run no more instructions. No side may change
- * what the condition reads, so one test serves them all. */
+ * what the condition reads, so one test serves them all. Where there are packets, a short side that
+ * goes elsewhere moves too, and shares the packet of the branch. */
 #include "passes/machine/predication.h"
 
 #include "passes/machine/layout/branches.h"
+#include "passes/machine/schedule.h"
 #include "passes/machine/twins.h"
 #include "runtime/support/bits.h"
 
-enum { SIDE_MOST = 4, GUARD_SIZE_MOST = 4, EMPTY_CHAIN_MOST = 4 };
+enum { SIDE_MOST = 4, BESIDE_BRANCH_MOST = 2, GUARD_SIZE_MOST = 4, EMPTY_CHAIN_MOST = 4 };
 
 /* What a branch costs each time that it goes its rarer way, in instructions. */
 static const float SURPRISE_COST = 1;
+/* How often an instruction fails to fit in the packet of a branch. */
+static const float CROWDING_COST = 0.2F;
 
 typedef struct Side {
     BlockRef start;
@@ -210,6 +214,32 @@ static void convert(const Converter *converter, MachineBlock *block, const Side 
     block->successors.items[0] = (MachineEdge){next, 1};
 }
 
+/* The branch stays, and `exit`, one of the block's last two instructions, skips the side. */
+static void move_before_branch(const Converter *converter, MachineBlock *block, const Side *side,
+                               uint32_t exit)
+{
+    InstructionArray *instructions = &block->instructions;
+    MachineInstruction exits[2];
+    exits[1] = ARRAY_POP(instructions);
+    exits[0] = ARRAY_POP(instructions);
+    MachineOperand *target = branch_target(&exits[exit]);
+    converter->entries[side->next]++;
+    release(converter, target->block);
+    ARRAY_EACH(MachineEdge, edge, &block->successors)
+        edge->block = edge->block == target->block ? side->next : edge->block;
+    target->block = side->next;
+    for (uint32_t i = 0; i < side->count + 2; i++)
+        ARRAY_PUSH(converter->machine->arena, instructions,
+                   i < side->count ? side->instructions[i] : exits[i - side->count]);
+}
+
+static bool fits_beside_branch(const MachineFunction *machine, const Side *side, const Side *other)
+{
+    return machine_has_packets(machine) && side->count && side->count <= BESIDE_BRANCH_MOST &&
+           side->next && side->next != other->start &&
+           side->probability > CROWDING_COST * (float)side->count;
+}
+
 static void try_to_convert(const Converter *converter, MachineBlock *block)
 {
     const MachineFunction *machine = converter->machine;
@@ -229,8 +259,13 @@ static void try_to_convert(const Converter *converter, MachineBlock *block)
         gains[i] = fits ? gain_of(machine, &sides[i], NULL) : -1;
     }
     uint32_t best = gains[1] > gains[0];
+    uint32_t likelier = sides[1].probability > sides[0].probability;
     if (gains[best] >= 0)
         convert(converter, block, &sides[best], NULL, sides[!best].start);
+    else if (fits_beside_branch(machine, &sides[likelier], &sides[!likelier]))
+        move_before_branch(converter, block, &sides[likelier], likelier);
+    else if (fits_beside_branch(machine, &sides[!likelier], &sides[likelier]))
+        move_before_branch(converter, block, &sides[!likelier], !likelier);
 }
 
 /* The function's own entry and a label count as ways in, which are never taken away. */

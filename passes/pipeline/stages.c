@@ -111,6 +111,7 @@ static void run_loops(FunctionJob *job)
     if (unroll_loops(job->function, cfg, job->subtarget, job->scratch)) {
         job->is_flow_known = false;
         run_normalise(job);
+        tidy_control_flow(job->function, job->scratch);
     }
     reduce_strength(job->function, analyse(job, ANALYSIS_LOOPS), job->subtarget, job->scratch);
 }

@@ -1,5 +1,7 @@
-; Guards hardware-loop trip counts: start at or past the bound, uneven step, wrap through zero, a callee with its own loop, a pointer chase.
+; Guards hardware-loop trip counts: start at or past the bound, uneven step, wrap through zero, a callee with its own loop, a pointer chase,
+; and a bound that is the start, in a loop that leaves another way.
 
+@text = global [5 x i8] c"abcd\00"
 @n2 = global ptr null
 @n1 = global ptr @n2
 @n0 = global ptr @n1
@@ -64,6 +66,24 @@ done:
   ret i32 %n1
 }
 
+define i32 @bounded_length(ptr %text, i32 %bound) noinline {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %i1, %latch ]
+  %p = getelementptr i8, ptr %text, i32 %i
+  %c = load i8, ptr %p
+  %end = icmp eq i8 %c, 0
+  br i1 %end, label %done, label %latch
+latch:
+  %i1 = add nuw nsw i32 %i, 1
+  %go = icmp ne i32 %i1, %bound
+  br i1 %go, label %loop, label %done
+done:
+  %length = phi i32 [ %i, %loop ], [ %bound, %latch ]
+  ret i32 %length
+}
+
 ; Returns 0, or the number of the last check that failed.
 define i32 @main() {
   %r1 = call i32 @up_by_four(i32 0, i32 10)
@@ -90,5 +110,8 @@ define i32 @main() {
   %r8 = call i32 @chain_length(ptr @n0)
   %c8 = icmp eq i32 %r8, 3
   %e8 = select i1 %c8, i32 %e7, i32 8
-  ret i32 %e8
+  %r9 = call i32 @bounded_length(ptr @text, i32 0)
+  %c9 = icmp eq i32 %r9, 4
+  %e9 = select i1 %c9, i32 %e8, i32 9
+  ret i32 %e9
 }

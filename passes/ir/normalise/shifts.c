@@ -30,6 +30,8 @@ static ValueRef shift_left(Normaliser *normaliser, const View *root, const View 
 
 static ValueRef shift_right_logical(Normaliser *normaliser, const View *root, const View *inner)
 {
+    if (root->constant == type_width(root->type) - 1 && is_shift_by_constant(inner, OP_ASHR))
+        return become_binary(normaliser, root, OP_LSHR, inner->left, root->right);
     if (!inner->is_spare)
         return NO_VALUE;
     uint64_t mask = type_mask(root->type);

@@ -1,16 +1,20 @@
 /* A count follows the latch's own comparison, in its signedness. One that could wrap to 0 is used
- * only where a branch on the way into the loop rules that out. */
+ * only where a branch on the way into the loop rules that out, or where the loop could not run
+ * through the whole range. */
 #include "passes/ir/optimise/trip_count.h"
 
+#include "passes/ir/access.h"
+#include "passes/ir/compute.h"
 #include "passes/ir/optimise/loops.h"
 #include "runtime/support/bits.h"
 #include "runtime/target/subtarget.h"
 
-enum { GUARD_DISTANCE_MOST = 6 };
+enum { GUARD_DISTANCE_MOST = 6, SPAN_MOST = 64, ADDRESS_DEPTH_MOST = 4, STRIDE_MOST = 1 << 10 };
 
 typedef struct Counter {
     Function *function;
     const Cfg *cfg;
+    LoopRef loop;
     Builder builder;
     Opcode test; /* of the next value against the limit, under which the loop goes on */
     uint16_t flags;
@@ -116,6 +120,90 @@ static bool are_unequal(const Counter *counter, ValueRef first, ValueRef second,
     return false;
 }
 
+/* Its blocks lie between the header and the latch, in the order; or this gives up. */
+static bool only_latch_leaves(const Counter *counter)
+{
+    const Cfg *cfg = counter->cfg;
+    uint32_t first = cfg->blocks[cfg->loops.items[counter->loop].header].position;
+    uint32_t last = cfg->blocks[loop_latch(cfg, counter->loop)].position;
+    if (last - first > SPAN_MOST)
+        return false;
+    for (uint32_t position = first; position <= last; position++) {
+        BlockRef block = cfg->order.items[position];
+        if (!cfg_loop_contains(cfg, counter->loop, block))
+            continue;
+        const BlockList *successors = block_successors(counter->function, block);
+        for (uint32_t i = 0; position < last && i < successors->count; i++) {
+            if (!cfg_loop_contains(cfg, counter->loop, successors->items[i]) ||
+                cfg->blocks[successors->items[i]].position > last)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Adds what the value gains each time round, times `factor`. False unless that is a constant. */
+// NOLINTNEXTLINE(misc-no-recursion): ADDRESS_DEPTH_MOST bounds it
+static bool add_stride(const Counter *counter, ValueRef value, uint64_t factor, unsigned depth,
+                       uint64_t *stride)
+{
+    const Function *function = counter->function;
+    const Cfg *cfg = counter->cfg;
+    const Node *node = node_at(function, value);
+    uint64_t bits = 0;
+    if (!loop_defines(cfg, counter->loop, node))
+        return true;
+    if (node->op == OP_PHI && node->block == cfg->loops.items[counter->loop].header) {
+        ValueRef next = phi_value_from(function, node, loop_latch(cfg, counter->loop));
+        bool is_constant =
+            value_is_constant(function, induction_step(function, cfg, value, next), &bits);
+        *stride += factor * bits;
+        return is_constant;
+    }
+    if (depth == ADDRESS_DEPTH_MOST || (node->op != OP_ADD && node->op != OP_SHL))
+        return false;
+    ValueRef left = node_operand(function, node, 0);
+    ValueRef right = node_operand(function, node, 1);
+    if (node->op == OP_ADD)
+        return add_stride(counter, left, factor, depth + 1, stride) &&
+               add_stride(counter, right, factor, depth + 1, stride);
+    return value_is_constant(function, right, &bits) && bits < WORD_BITS &&
+           add_stride(counter, left, factor << bits, depth + 1, stride);
+}
+
+/* Whether each round makes an access a little further on. No object fills the address space. */
+static bool walks_memory(const Counter *counter)
+{
+    const Function *function = counter->function;
+    const Cfg *cfg = counter->cfg;
+    for (BlockRef block = loop_latch(cfg, counter->loop);
+         cfg_loop_contains(cfg, counter->loop, block); block = cfg->blocks[block].dominator) {
+        EACH_NODE(value, function, block) {
+            const Node *node = node_at(function, value);
+            if (!opcode_is_single_access(node->op) || !access_is_plain(node))
+                continue;
+            ValueRef address = node_operand(function, node, node->operand_count - 1);
+            uint64_t bits = 0;
+            bool is_steady = add_stride(counter, address, 1, 0, &bits);
+            int64_t stride = sign_extend(bits, type_width(value_type(function, address)));
+            if (is_steady && stride && -STRIDE_MOST <= stride && stride <= STRIDE_MOST)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* For a step of 1 that is tested with `ne`. If the start were the limit, only another exit could
+ * keep the counter from going through its whole range. */
+static bool is_never_zero(const Counter *counter)
+{
+    if (are_unequal(counter, counter->limit, counter->start, true))
+        return true;
+    return only_latch_leaves(counter) &&
+           (counter->flags & (FLAG_NSW | (counter->step > 0 ? FLAG_NUW : 0)) ||
+            walks_memory(counter));
+}
+
 static unsigned known_low_zeros(const Function *function, ValueRef value)
 {
     const Node *node = node_at(function, value);
@@ -155,9 +243,8 @@ static ValueRef build_steps(Counter *counter, ValueRef distance, unsigned shift)
     Builder *builder = &counter->builder;
     if (!shift)
         return distance;
-    ValueRef less = build_with_constant(builder, OP_ADD, distance, -1);
-    return build_with_constant(builder, OP_ADD, build_with_constant(builder, OP_LSHR, less, shift),
-                               1);
+    ValueRef less = compute_with(builder, OP_ADD, distance, -1);
+    return compute_with(builder, OP_ADD, compute_with(builder, OP_LSHR, less, shift), 1);
 }
 
 ValueRef build_trip_count(Function *function, const Cfg *cfg, Subtarget *subtarget, LoopRef loop)
@@ -166,6 +253,7 @@ ValueRef build_trip_count(Function *function, const Cfg *cfg, Subtarget *subtarg
     Counter counter = {
         .function = function,
         .cfg = cfg,
+        .loop = loop,
         .builder = builder_before(function,
                                   block_at(function, loop_preheader(function, cfg, loop))->last)};
     if (!find_counter(&counter, loop, type))
@@ -174,8 +262,7 @@ ValueRef build_trip_count(Function *function, const Cfg *cfg, Subtarget *subtarg
     if (counter.test == OP_NE) {
         bool is_exact = shift ? known_low_zeros(function, counter.start) >= shift &&
                                     known_low_zeros(function, counter.limit) >= shift
-                              : counter.flags & (FLAG_NSW | (counter.step > 0 ? FLAG_NUW : 0)) ||
-                                    are_unequal(&counter, counter.limit, counter.start, true);
+                              : is_never_zero(&counter);
         if (!is_exact)
             return NO_VALUE;
         return build_steps(&counter,

@@ -1,5 +1,6 @@
 /* Puts an unrolled copy before a short, counted loop of one block. The original always runs the
  * last rounds, so it stays the only way out, and nothing after the loop changes. */
+#include "passes/ir/compute.h"
 #include "passes/ir/optimise/loops.h"
 #include "passes/ir/optimise/optimise.h"
 #include "passes/ir/optimise/trip_count.h"
@@ -155,9 +156,8 @@ static void unroll(Unroller *unroller, ValueRef count, uint32_t factor)
     BlockRef rest = block_create(function);
     ValueRef jump = block_at(function, unroller->preheader)->last;
     Builder builder = builder_before(function, jump);
-    ValueRef rounds =
-        build_with_constant(&builder, OP_LSHR, build_with_constant(&builder, OP_ADD, count, -1),
-                            trailing_zeros(factor));
+    ValueRef rounds = compute_with(&builder, OP_LSHR, compute_with(&builder, OP_ADD, count, -1),
+                                   trailing_zeros(factor));
     build_branch(&builder, build_with_constant(&builder, OP_NE, rounds, 0), entry, rest);
     node_erase(function, jump);
     builder = (Builder){.function = function, .block = entry, .location = builder.location};
@@ -185,6 +185,16 @@ static void unroll(Unroller *unroller, ValueRef count, uint32_t factor)
     enter_original(unroller, done, rest, carried);
 }
 
+/* A masked count is what is left over from a loop that was unrolled before. */
+static uint64_t greatest_count(const Function *function, ValueRef count)
+{
+    const Node *node = node_at(function, count);
+    uint64_t greatest = UINT64_MAX;
+    if (node->op == OP_AND)
+        count = node_operand(function, node, 1);
+    return value_is_constant(function, count, &greatest) ? greatest : UINT64_MAX;
+}
+
 bool unroll_loops(Function *function, const Cfg *cfg, Subtarget *subtarget, Arena *scratch)
 {
     uint64_t most =
@@ -204,8 +214,7 @@ bool unroll_loops(Function *function, const Cfg *cfg, Subtarget *subtarget, Aren
         while (2 * factor <= most && 2 * factor * unroller.body.count <= UNROLLED_SIZE_MOST)
             factor *= 2;
         ValueRef count = factor > 1 ? build_trip_count(function, cfg, subtarget, loop) : NO_VALUE;
-        uint64_t known = 0;
-        if (!count || (value_is_constant(function, count, &known) && known <= 2 * factor))
+        if (!count || greatest_count(function, count) <= 2 * (uint64_t)factor)
             continue;
         unroll(&unroller, count, factor);
         has_changed = true;

@@ -2,6 +2,7 @@
  * Hansen). An edge is worth the jumps that falling through it saves. A loop's closing jump is
  * worth more than its test's branch, so loops come out rotated, with the test last. */
 #include "passes/machine/layout/branches.h"
+#include "passes/machine/schedule.h"
 #include "runtime/support/bits.h"
 #include "runtime/support/sort.h"
 
@@ -254,6 +255,16 @@ static bool is_short_exit(const MachineFunction *machine, const MachineBlock *bl
     return machine_effect(machine, last) == OP_RETURN && !machine_guard(machine, last);
 }
 
+/* A packet does not span blocks, so a bare return is better repeated than fallen into. */
+static bool can_share_return(const MachineFunction *machine, const MachineBlock *block)
+{
+    Exits exits = exits_of(machine, block);
+    if (!machine_has_packets(machine) || !exits.jump || exits.branch)
+        return false;
+    const MachineBlock *target = machine_block(machine, target_of(exits.jump));
+    return target->instructions.count == 1 && is_short_exit(machine, target);
+}
+
 static void repeat_block(MachineFunction *machine, InstructionArray *out, const MachineBlock *block)
 {
     ARRAY_EACH(MachineInstruction, instruction, &block->instructions) {
@@ -274,8 +285,9 @@ void lay_out_blocks(MachineFunction *machine, Expander *expander)
     bool repeats_exits = machine->optimise && !machine->optimise_size;
     for (uint32_t i = 0; i < machine->order.count; i++) {
         MachineBlock *block = machine_block(machine, machine->order.items[i]);
-        drop_jump(machine, block,
-                  i + 1 < machine->order.count ? machine->order.items[i + 1] : NO_BLOCK);
+        BlockRef next = i + 1 < machine->order.count ? machine->order.items[i + 1] : NO_BLOCK;
+        if (!repeats_exits || !can_share_return(machine, block))
+            drop_jump(machine, block, next);
         if (!exits_of(machine, block).jump)
             continue;
         BlockRef target = target_of(&ARRAY_POP(&block->instructions));
