@@ -61,3 +61,18 @@ define i32 @large_constant(i32 %a) {
   %mixed = xor i32 %a, 305419896
   ret i32 %mixed
 }
+
+define i32 @halve_signed(i32 %a) {
+  %half = sdiv i32 %a, 2
+  ret i32 %half
+}
+
+define i64 @accumulate_loaded_words(ptr %p, ptr %q, i64 %sum) {
+  %a = load i32, ptr %p
+  %b = load i32, ptr %q
+  %wide_a = zext i32 %a to i64
+  %wide_b = zext i32 %b to i64
+  %product = mul i64 %wide_a, %wide_b
+  %total = add i64 %sum, %product
+  ret i64 %total
+}

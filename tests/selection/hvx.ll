@@ -43,6 +43,11 @@ define <32 x i32> @predicate_cast_is_free(<32 x i32> %a, <32 x i32> %b) #0 {
   ret <32 x i32> %chosen
 }
 
+define <32 x i32> @division_stays_in_vectors(<32 x i32> %a) #0 {
+  %quotient = udiv <32 x i32> %a, splat (i32 10)
+  ret <32 x i32> %quotient
+}
+
 declare <128 x i1> @llvm.hexagon.V6.vgtw.128B(<32 x i32>, <32 x i32>)
 declare <32 x i1> @llvm.hexagon.V6.pred.typecast.128B.any.ending(<128 x i1>)
 declare i32 @llvm.vector.reduce.add.v32i32(<32 x i32>)

@@ -103,9 +103,25 @@ TypeRef part_type_of(const Legaliser *legaliser, ValueRef value)
                 : part_type(legaliser, type_of(legaliser, value));
 }
 
+/* An earlier vector that has the same in that lane. */
+static ValueRef skip_other_insertions(const Function *function, ValueRef value, uint32_t index)
+{
+    enum { SKIPPED_MOST = 32 };
+    for (unsigned skipped = 0; skipped < SKIPPED_MOST; skipped++) {
+        const Node *node = node_at(function, value_resolve(function, value));
+        uint64_t inserted = 0;
+        if (node->op != OP_INSERT_LANE ||
+            !value_is_constant(function, node->operands[2], &inserted) || inserted == index)
+            break;
+        value = node_operand(function, node, 0);
+    }
+    return value;
+}
+
 ValueRef known_lane(Legaliser *legaliser, ValueRef value, uint32_t index)
 {
     Function *function = legaliser->function;
+    value = skip_other_insertions(function, value, index);
     const Node *node = node_at(function, value_resolve(function, value));
     const Node *form = form_of(legaliser, value);
     uint64_t inserted = 0;

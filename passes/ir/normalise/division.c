@@ -50,7 +50,10 @@ static ValueRef multiply_high(Normaliser *normaliser, bool is_signed, ValueRef v
     unsigned width = type_width(type);
     Opcode high = is_signed ? OP_SMUL_HIGH : OP_UMUL_HIGH;
     Opcode right_shift = is_signed ? OP_ASHR : OP_LSHR;
-    if (is_covered(normaliser, high, type) || !has_wide_multiply(normaliser, type))
+    /* Without lanes twice as wide, the unsigned high half is best had from the signed one. */
+    bool has_high = is_covered(normaliser, high, type) ||
+                    (type_is_vector(type) && is_covered(normaliser, OP_SMUL_HIGH, type));
+    if (has_high || !has_wide_multiply(normaliser, type))
         return make_with_constant(normaliser, right_shift,
                                   make_with_constant(normaliser, high, value, multiplier), shift);
     ValueRef wide = make_resize(normaliser, is_signed ? OP_SEXT : OP_ZEXT, value,

@@ -2,7 +2,7 @@
 #include "passes/ir/normalise/normaliser.h"
 #include "passes/ir/shuffle.h"
 
-enum { TRACE_LIMIT = 32 };
+enum { TRACE_LIMIT = 32, FEW_LANES = 16 };
 
 /* A lane of a vector; or a scalar, or nothing if it is undefined, with ANY_LANE. */
 typedef struct Origin {
@@ -102,6 +102,32 @@ ValueRef simplify_extract_lane(Normaliser *normaliser, const View *root)
         make_integer(normaliser, type_of(normaliser, root->right), (uint64_t)origin.lane));
 }
 
+/* A long vector that is filled lane by lane, in order, becomes one node, which the legaliser is
+ * free to build in memory. */
+static ValueRef compose_insertions(Normaliser *normaliser, const View *root)
+{
+    Function *function = normaliser->function;
+    uint32_t count = type_lanes(root->type);
+    uint64_t position = 0;
+    if (count <= FEW_LANES || type_is_scalable(root->type) || !is_before_legalisation(normaliser) ||
+        !has_bits(normaliser, node_operand(function, root->node, 2), &position) ||
+        position != count - 1)
+        return NO_VALUE;
+    ValueRef *lanes = arena_allocate(normaliser->scratch, count * sizeof *lanes);
+    const Node *node = root->node;
+    for (uint32_t lane = count; lane--; node = operand_node(function, node, 0)) {
+        if (node->op != OP_INSERT_LANE || (node != root->node && node->use_count != 1) ||
+            !has_bits(normaliser, node_operand(function, node, 2), &position) || position != lane ||
+            operand_node(function, node, 1)->type != type_lane(root->type))
+            return NO_VALUE;
+        lanes[lane] = node_operand(function, node, 1);
+    }
+    release_operands_later(normaliser, root->node);
+    root->node->op = OP_COMPOSE;
+    node_set_operands(function, root->node, lanes, count);
+    return root->value;
+}
+
 ValueRef simplify_insert_lane(Normaliser *normaliser, const View *root)
 {
     ValueRef position = node_operand(normaliser->function, root->node, 2);
@@ -114,7 +140,7 @@ ValueRef simplify_insert_lane(Normaliser *normaliser, const View *root)
                             ? narrow(normaliser, scalar.value, type_mask(root->type))
                             : scalar.value;
     if (narrowed == scalar.value)
-        return NO_VALUE;
+        return compose_insertions(normaliser, root);
     return become(normaliser, root,
                   (Recipe){.op = OP_INSERT_LANE, .operands = {root->left, narrowed, position}});
 }

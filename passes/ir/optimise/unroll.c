@@ -11,6 +11,7 @@ enum { UNROLLED_SIZE_MOST = 160, FACTOR_MOST = 16, SUM_LENGTH_MOST = 32 };
 
 typedef struct Unroller {
     Function *function;
+    const Subtarget *subtarget;
     Arena *scratch;
     BlockRef header;
     BlockRef preheader;
@@ -42,6 +43,9 @@ static bool collect_body(Unroller *unroller)
     EACH_NODE(value, unroller->function, unroller->header) {
         const Node *node = node_at(unroller->function, value);
         if (node->op != OP_PHI && node->op != OP_BRANCH && !can_be_copied(node))
+            return false;
+        /* Splitting such a vector unrolls the loop enough. */
+        if (type_is_vector(node->type) && !target_holds(unroller->subtarget, node->type))
             return false;
         if (node->op != OP_BRANCH)
             ARRAY_PUSH(unroller->scratch, node->op == OP_PHI ? &unroller->phis : &unroller->body,
@@ -200,6 +204,7 @@ bool unroll_loops(Function *function, const Cfg *cfg, Subtarget *subtarget, Aren
     uint64_t most =
         MINIMUM((uint64_t)subtarget_setting(subtarget, SETTING_UNROLL)->number, FACTOR_MOST);
     Unroller unroller = {.function = function,
+                         .subtarget = subtarget,
                          .scratch = scratch,
                          .splits_sums =
                              subtarget_setting(subtarget, SETTING_PACKET_SIZE)->number > 1};

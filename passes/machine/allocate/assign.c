@@ -337,21 +337,25 @@ static void place(Assigner *assigner, IntervalRef ref)
     }
 }
 
-/* A register that is free for a while on each side, and costs nothing more to use. */
+/* A register that is free for a while on each side. It must cost nothing more to use, unless the
+ * block runs long enough for fuller packets to repay saving it. */
 static Register find_roomy_register(Assigner *assigner, IntervalRef ref)
 {
-    enum { WIDEST_MARGIN = 32, NARROWEST_MARGIN = 4 };
+    enum { WIDEST_MARGIN = 32, NARROWEST_MARGIN = 4, LONG_BLOCK = 64, HOT_POSITIONS = 600 };
     const Allocator *allocator = assigner->allocator;
     const Interval *interval = interval_at(allocator, ref);
     const Choices *choices = choices_for(assigner, class_of(assigner, ref));
     uint32_t place = allocator->sites[interval->references->instruction].block;
     Segment block = {2 * allocator->first_sites[place], 2 * allocator->first_sites[place + 1]};
     Segment own = *interval->segments.items;
+    uint32_t length = block.to - block.from;
+    bool is_hot = machine_has_packets(allocator->machine) && length >= LONG_BLOCK &&
+                  block_at_place(allocator, place)->frequency * (float)length >= HOT_POSITIONS;
     for (uint32_t margin = WIDEST_MARGIN;
          own.from > block.from && own.to < block.to && margin >= NARROWEST_MARGIN; margin /= 2) {
         Segment wide = {own.from - MINIMUM(margin, own.from - block.from),
                         MINIMUM(own.to + margin, block.to)};
-        Register reg = first_free(assigner, choices, &(SegmentArray){&wide, 1, 1}, false);
+        Register reg = first_free(assigner, choices, &(SegmentArray){&wide, 1, 1}, is_hot);
         if (reg)
             return reg;
     }
