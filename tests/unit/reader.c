@@ -211,8 +211,8 @@ static void whole_lines_read_as_their_words_do(void **state)
         "%1 = inttoptr i32 %a to ptr\naddrspace(1)",
         "%1 = select i1 false, ptr %p, ptr null",
         "%1 = select i1 false, ptr %p",
-        "br label %1\n1: ; preds = %0 }\n%2 = phi i32 [ 5, %0 ], [ %2, %1 ]\n"
-        "br i1 true, label %1, label %end, !prof !0\nend:",
+        "br label %1\n1: ; preds = %0 }\n%2 = phi i32 [ 5, %0 ], [ %2, %1 ]\nbr label %1\nend:",
+        "br i1 true, label %1, label %end, !prof !0\n1:\nunreachable\nend:",
         "br label %a",
         "%1 = tail call fastcc noundef zeroext i8 @f(i8 signext 1, ptr nonnull align 8 null) #0",
         "call void %p(ptr dereferenceable(4) %p, i32 range(i32 0, 2) %a)\nnoreturn",

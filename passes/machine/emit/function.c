@@ -260,7 +260,7 @@ static void put_instructions(FunctionWriter *writer, const MachineBlock *block)
     const MachineInstruction *end = block->instructions.items + block->instructions.count;
     const MachineInstruction *unnoted = block->instructions.items;
     const MachineInstruction *unannounced =
-        machine_has_guard_blocks(writer->machine) ? unnoted : NULL;
+        machine_has_guard_blocks(writer->machine) ? unnoted : end;
     bool in_packet = false;
     for (const MachineInstruction *instruction = unnoted; instruction < end; instruction++) {
         bool joins = in_packet && instruction->joins_packet;

@@ -1,4 +1,4 @@
-/* The tokens of LLVM's text IR, scanned in place with full tables.
+/* The tokens of LLVM's text IR, scanned in place with full tables. lines.c reads past it.
  *
  * For speed, each rule takes the blanks after its token too, and no rule makes the scanner back up
  * (`flex -b` says so): every prefix of a token matches some rule. Metadata and the attributes that

@@ -1,5 +1,5 @@
 /* Reads labels and the commonest instructions a line at a time, where they are laid out as LLVM
- * prints them, which takes a third of the time that the scanner and the grammar do. A line that is
+ * prints them, in less than half the time that the scanner and the grammar take. A line that is
  * declined is left to those. Each function does what the grammar's rule for its instruction does,
  * in the same order and with the same locations; one that declines yields NO_VALUE. */
 #include "runtime/ir/reader/cursor.h"
