@@ -1,6 +1,7 @@
 """Plants faults in descriptions for isel-gen --check to catch, and reads what --emit=html and
 isel-llc -explain say. Arguments narrow the cases to those whose names hold one of them."""
 
+import os
 import re
 import sys
 import textwrap
@@ -300,7 +301,10 @@ HEADINGS = {
 
 
 def main(words):
-    complete = [*SOURCE.glob("targets/*/"), SOURCE / "examples/riscv64"]
+    complete = [SOURCE / "examples/riscv64"]
+    # A narrowed run leaves out the built-in targets, which take minutes under the sanitizers.
+    if "ISEL_CONFIGS" not in os.environ:
+        complete += SOURCE.glob("targets/*/")
     cases = [(f"{path.name} is complete", is_complete, path / f"{path.name}.tdesc")
              for path in sorted(complete) if path.is_dir()]
     cases += [(case.__name__, case) for case in (lists_routines_by_cpu, leads_from_nothing, writes_page,
