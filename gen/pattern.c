@@ -191,10 +191,8 @@ static void find_swappable(Pattern *pattern)
 const char *pattern_normalise(Pattern *pattern, const Rule *rule, Module *module, Arena *scratch)
 {
     Function *function = build_function(rule, module, scratch);
-    Cfg cfg = {0};
-    cfg_compute_order(&cfg, function, scratch);
-    cfg_compute_dominators(&cfg, function, scratch);
-    normalise_function(function, &cfg, (NormaliseOptions){0}, scratch);
+    const Cfg *cfg = function_cfg(function, ANALYSIS_DOMINATORS);
+    normalise_function(function, cfg, (NormaliseOptions){0}, scratch);
 
     *pattern = (Pattern){0};
     Reader reader = {.pattern = pattern, .rule = rule, .function = function};

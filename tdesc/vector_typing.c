@@ -97,9 +97,9 @@ static bool types_agree(Scope *scope, const Application *application, TypeRef fi
     case OP_SPLAT:
         return carries_lane(first, result);
     case OP_VSCALE:
-        return type_is_integer(result) && !type_is_vector(result);
+        return type_is_scalar_integer(result);
     case OP_ACTIVE_LANES:
-        return type_is_vector(result) && type_is_integer(first) && !type_is_vector(first);
+        return type_is_vector(result) && type_is_scalar_integer(first);
     case OP_INSERT_LANE:
         return carries_lane(type_for_letter(scope, 'l', application->operands[1], first, result),
                             result);

@@ -73,9 +73,9 @@ static Treatment classify(const Trial *trial, const Function *function)
     }
     const Subtarget *subtarget = trial->findings->processor->subtarget;
     TypeRef type = trial->type;
-    bool is_held = target_holds(subtarget, type) ||
-                   (trial->probe->other && type_is_integer(type) && !type_is_vector(type) &&
-                    target_holds(subtarget, trial->probe->other));
+    bool is_held =
+        target_holds(subtarget, type) || (trial->probe->other && type_is_scalar_integer(type) &&
+                                          target_holds(subtarget, trial->probe->other));
     if (is_held && all <= 1)
         return TREATMENT_NATIVE;
     bool has_lanes = type_is_vector(type) && !type_is_scalable(type);

@@ -14,11 +14,15 @@ typedef struct Access {
     int32_t size;
 } Access;
 
+static inline bool opcode_is_single_load(Opcode op)
+{
+    return op == OP_LOAD || op == OP_LOAD_ZEXT || op == OP_LOAD_SEXT;
+}
+
 /* Whether it is a load or a store of one value. Its address is its last operand. */
 static inline bool opcode_is_single_access(Opcode op)
 {
-    return op == OP_LOAD || op == OP_LOAD_ZEXT || op == OP_LOAD_SEXT || op == OP_STORE ||
-           op == OP_STORE_TRUNC;
+    return opcode_is_single_load(op) || op == OP_STORE || op == OP_STORE_TRUNC;
 }
 
 /* Neither volatile nor atomic. */

@@ -6,18 +6,13 @@
 
 enum { WIDEST_WORD_COUNT = TYPE_INTEGER_WIDTH_LIMIT / WORD_BITS };
 
-static bool is_wide(TypeRef type)
-{
-    return !type_is_pointer(type) && type_width(type) > WORD_BITS;
-}
-
 static uint64_t leaf_hash(Opcode op, TypeRef type, uint64_t payload)
 {
     return hash_combine(0, (uint64_t)type << 32 | op) + payload;
 }
 
-__attribute__((noinline)) static ValueRef create_leaf(Function *function, Opcode op, TypeRef type,
-                                                      uint64_t payload)
+static OUT_OF_LINE ValueRef create_leaf(Function *function, Opcode op, TypeRef type,
+                                        uint64_t payload)
 {
     ValueRef value = node_create(function, op, type, NULL, 0);
     node_at(function, value)->bits = payload;
@@ -57,8 +52,8 @@ static ValueRef intern_wide(Function *function, TypeRef type, uint64_t *words)
     return value;
 }
 
-__attribute__((noinline)) static ValueRef intern_extended(Function *function, TypeRef type,
-                                                          uint64_t low, bool is_negative)
+static OUT_OF_LINE ValueRef intern_extended(Function *function, TypeRef type, uint64_t low,
+                                            bool is_negative)
 {
     uint64_t words[WIDEST_WORD_COUNT];
     memset(words, is_negative ? UINT8_MAX : 0, words_for_bits(type_width(type)) * sizeof *words);
@@ -70,7 +65,7 @@ ValueRef constant_bits(Function *function, TypeRef type, uint64_t bits)
 {
     if (type_is_vector(type))
         return constant_splat(function, type, constant_bits(function, type_lane(type), bits));
-    if (is_wide(type))
+    if (constants_are_wide(type))
         return intern_extended(function, type, bits, false);
     return intern_leaf(function, OP_CONSTANT, type,
                        type_is_pointer(type) ? bits : bits & low_mask(type_width(type)));
@@ -80,15 +75,15 @@ ValueRef constant_signed(Function *function, TypeRef type, int64_t value)
 {
     if (type_is_vector(type))
         return constant_splat(function, type, constant_signed(function, type_lane(type), value));
-    return is_wide(type) ? intern_extended(function, type, (uint64_t)value, value < 0)
-                         : constant_bits(function, type, (uint64_t)value);
+    return constants_are_wide(type) ? intern_extended(function, type, (uint64_t)value, value < 0)
+                                    : constant_bits(function, type, (uint64_t)value);
 }
 
 ValueRef constant_words(Function *function, TypeRef type, const uint64_t *words)
 {
     if (type_is_vector(type))
         return constant_splat(function, type, constant_words(function, type_lane(type), words));
-    if (!is_wide(type))
+    if (!constants_are_wide(type))
         return constant_bits(function, type, words[0]);
     uint64_t copy[WIDEST_WORD_COUNT];
     memcpy(copy, words, words_for_bits(type_width(type)) * sizeof *words);
@@ -135,7 +130,7 @@ ValueRef constant_slot(Function *function, TypeRef type, SlotRef slot)
 
 const uint64_t *constant_words_of(const Node *constant)
 {
-    return is_wide(constant->type) ? constant->words : &constant->bits;
+    return constants_are_wide(constant->type) ? constant->words : &constant->bits;
 }
 
 ValueRef build_node(Builder *builder, Opcode op, TypeRef type, const ValueRef *operands,

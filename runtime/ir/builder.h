@@ -22,12 +22,16 @@ ValueRef constant_splat(Function *function, TypeRef type, ValueRef lane);
 /* A CONSTANT's words, whatever its width. */
 const uint64_t *constant_words_of(const Node *constant);
 
+static inline bool constants_are_wide(TypeRef type)
+{
+    return !type_is_pointer(type) && type_width(type) > WORD_BITS;
+}
+
 /* Whether `value` is a CONSTANT of at most 64 bits; if so, they are stored in `bits`. */
 static inline bool value_is_constant(const Function *function, ValueRef value, uint64_t *bits)
 {
     const Node *node = node_at(function, value_resolve(function, value));
-    if (node->op != OP_CONSTANT ||
-        (!type_is_pointer(node->type) && type_width(node->type) > WORD_BITS))
+    if (node->op != OP_CONSTANT || constants_are_wide(node->type))
         return false;
     *bits = node->bits;
     return true;

@@ -78,7 +78,8 @@ static void collect_edges(Cfg *cfg, const Function *function, size_t edge_count,
         const BlockList *successors = block_successors(function, block);
         uint32_t successor_count = *record++ = successors->count;
         for (uint32_t i = 0; i < successor_count; i++) {
-            CfgBlock *info = &blocks[ *record++ = successors->items[i]];
+            *record++ = successors->items[i];
+            CfgBlock *info = &blocks[successors->items[i]];
             uint32_t known = info->predecessor_count;
             if (known && info->predecessors[known - 1] == block)
                 continue;

@@ -86,6 +86,11 @@ static inline bool type_is_vector(TypeRef type)
     return type_lanes(type) != 0;
 }
 
+static inline bool type_is_scalar_integer(TypeRef type)
+{
+    return type_is_integer(type) && !type_is_vector(type);
+}
+
 static inline bool type_is_scalable(TypeRef type)
 {
     return type >> TYPE_SCALABLE_SHIFT;

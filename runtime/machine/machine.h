@@ -177,8 +177,7 @@ static inline bool operand_is_plain(const TargetTables *tables, const MachineOpe
 static inline MachineOperand *machine_copy_operands(MachineFunction *machine,
                                                     const MachineOperand *operands, uint32_t count)
 {
-    /* Even with no operands an instruction gets an address of its own, by which it is recognised.
-     */
+    /* Even with none, an instruction gets an address of its own, by which it is recognised. */
     MachineOperand *own = arena_allocate(machine->arena, (count ? count : 1) * sizeof *own);
     for (uint32_t i = 0; i < count; i++)
         own[i] = operands[i];

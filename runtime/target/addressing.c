@@ -7,8 +7,8 @@
 struct Addressing {
     Map lists_by_access;     /* 1 + an index into `lists` */
     ARRAY(IndexArray) lists; /* of the nonterminals that an access takes as its address */
-    IndexArray *
-        *rules; /* by nonterminal, once asked for: the enabled ones that may yield an address */
+    /* By nonterminal, once asked for: the enabled rules that may yield an address. */
+    IndexArray **rules;
 };
 
 /* The imagined address is a tree of these. */

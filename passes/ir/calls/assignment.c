@@ -28,7 +28,7 @@ static bool family_matches(const ValueFamily *family, const Request *request)
     case FAMILY_TYPE:
         return type == family->type;
     case FAMILY_INTEGER:
-        return has_width && type_is_integer(type) && !type_is_vector(type);
+        return has_width && type_is_scalar_integer(type);
     case FAMILY_FLOAT:
         return has_width && type_is_float(type) && !type_is_vector(type);
     case FAMILY_VECTOR:

@@ -94,8 +94,7 @@ static void send_piece(Sender *sender, const Piece *piece, ValueRef value, Opcod
         extension = OP_SEXT;
     if (!piece->registers.count) {
         TypeRef type = value_type(builder->function, value);
-        if (type == TYPE_I1 ||
-            (extension != OP_ANYEXT && type_is_integer(type) && !type_is_vector(type))) {
+        if (type == TYPE_I1 || (extension != OP_ANYEXT && type_is_scalar_integer(type))) {
             TypeRef filled = type_integer((unsigned)piece->stack_size * CHAR_BIT);
             split_into_words(builder, value, extension, filled, &value, 1);
         }

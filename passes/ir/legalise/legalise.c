@@ -44,16 +44,11 @@ ValueRef materialise_constant(Legaliser *legaliser, ValueRef constant)
                             value_type(builder->function, constant));
 }
 
-static bool is_scalar_integer(TypeRef type)
-{
-    return type_is_integer(type) && type == type_lane(type);
-}
-
 /* Most nodes have only scalar integers for operands, of which no constant needs materialising. */
 static inline bool has_only_integer_operands(const Function *function, const Node *node)
 {
     for (uint32_t i = 0; i < node->operand_count; i++) {
-        if (!is_scalar_integer(operand_node(function, node, i)->type))
+        if (!type_is_scalar_integer(operand_node(function, node, i)->type))
             return false;
     }
     return true;
@@ -303,9 +298,9 @@ static inline bool is_plainly_legal(const Legaliser *legaliser, const Node *node
     if (!is_access && shape != SHAPE_INTEGER && shape != SHAPE_TEST)
         return false;
     if (is_access
-            ? !is_scalar_integer(node->memory.type) ||
+            ? !type_is_scalar_integer(node->memory.type) ||
                   (uint64_t)CHAR_BIT << node->memory.alignment_log2 < type_width(node->memory.type)
-            : !is_scalar_integer(node->type) || op == OP_VSCALE)
+            : !type_is_scalar_integer(node->type) || op == OP_VSCALE)
         return false;
     return target_covers(legaliser->subtarget, operation_of(function, node));
 }

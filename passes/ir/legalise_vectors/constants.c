@@ -152,9 +152,7 @@ static Builder builder_outside_loop(Legaliser *legaliser)
     Function *function = legaliser->function;
     VectorState *state = &legaliser->vectors;
     if (!state->analysed_blocks) {
-        cfg_compute_order(&state->cfg, function, legaliser->scratch);
-        cfg_compute_dominators(&state->cfg, function, legaliser->scratch);
-        cfg_compute_loops(&state->cfg, function, legaliser->scratch);
+        state->cfg = *function_cfg(function, ANALYSIS_LOOPS);
         state->analysed_blocks = function->blocks.count;
     }
     BlockRef block = legaliser->builder.block;

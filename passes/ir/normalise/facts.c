@@ -388,7 +388,7 @@ void facts_initialise(Normaliser *normaliser)
     cover_new_values(normaliser);
 }
 
-__attribute__((noinline)) static const Facts *derive_facts(Normaliser *normaliser, const View *view)
+static OUT_OF_LINE const Facts *derive_facts(Normaliser *normaliser, const View *view)
 {
     Facts facts = view->op == OP_PHI ? facts_of_phi(normaliser, view->node)
                                      : facts_of_operation(normaliser, view);

@@ -89,9 +89,8 @@ ValueRef extend_vector_load(Normaliser *normaliser, ValueRef load, Opcode extens
 
 static inline bool is_tracked(const Node *node)
 {
-    bool is_single =
-        opcode_is_single_load(node->op) || node->op == OP_STORE || node->op == OP_STORE_TRUNC;
-    return is_single && access_is_plain(node) && !type_is_scalable(node->memory.type) &&
+    return opcode_is_single_access(node->op) && access_is_plain(node) &&
+           !type_is_scalable(node->memory.type) &&
            (type_is_integer(node->memory.type) || type_is_float(node->memory.type));
 }
 

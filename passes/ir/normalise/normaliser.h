@@ -282,11 +282,6 @@ ValueRef extend_vector_load(Normaliser *normaliser, ValueRef load, Opcode extens
 /* Takes account of a node that reads or writes memory. */
 void track_memory(Normaliser *normaliser, ValueRef value);
 
-static inline bool opcode_is_single_load(Opcode op)
-{
-    return op == OP_LOAD || op == OP_LOAD_ZEXT || op == OP_LOAD_SEXT;
-}
-
 /* The widths that extending loads, truncating stores and SEXT_LOW come in. */
 static inline bool is_subword_width(unsigned width)
 {

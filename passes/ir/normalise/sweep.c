@@ -163,7 +163,7 @@ static inline ValueRef apply_rules(Normaliser *normaliser, const View *root)
         return NO_VALUE;
     const Node *left = node_at(normaliser->function, root->left);
     ValueRef result = NO_VALUE;
-    if (((!left->block && left->op != OP_PARAMETER) || left->op == OP_VSCALE || root->op == OP_SUB))
+    if ((!left->block && left->op != OP_PARAMETER) || left->op == OP_VSCALE || root->op == OP_SUB)
         result = apply_constant_rules(normaliser, root);
     if (result)
         return result;

@@ -7,8 +7,7 @@ typedef struct Walk {
     uint32_t *predecessors;       /* places, for one block after another */
     uint32_t *first_predecessors; /* by place, and one more */
     uint32_t stamp;
-    uint32_t
-        *reached; /* by place: the stamp of the last register whose walk stopped or began there */
+    uint32_t *reached;  /* by place: the stamp of the last walk to stop or begin there */
     uint64_t *live_out; /* a set of places, empty between registers */
     uint32_t *pending;
     SegmentArray segments;

@@ -332,7 +332,6 @@ MachineFunction *select_instructions(Function *function, const Cfg *cfg, Subtarg
                   .shares_tuples = options.optimise,
                   .location = symbol_at(function->module, function->symbol)->location};
     selector.is_needed = ARENA_NEW(scratch, bool, function->node_count);
-
     selector.homes = ARENA_NEW(scratch, Home, function->node_count);
     selector.blocks = ARENA_NEW(scratch, SelectedBlock, function->blocks.count);
     ARRAY_RESERVE(scratch, &selector.reducer.matcher.labels, 2 * (size_t)function->node_count);

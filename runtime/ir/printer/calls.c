@@ -60,7 +60,7 @@ void print_argument(Printer *printer, ValueRef value, bool is_address, const Att
 
     TypeRef type = value_type(printer->function, value);
     const char *spelt = type_text(printer->module, type, printer->scratch);
-    if (is_address && type_is_integer(type) && !type_is_vector(type))
+    if (is_address && type_is_scalar_integer(type))
         spelt = "ptr";
     if (attributes) {
         print_text(printer, spelt);

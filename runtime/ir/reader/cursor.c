@@ -82,7 +82,7 @@ Taken take_rarer_value(Cursor cursor, TypeRef type)
     }
     if (is_declined(&cursor) || !is_delimiter(*cursor.at))
         return DECLINED;
-    if (literal.kind == LITERAL_INTEGER && type_is_integer(type) && !type_is_vector(type))
+    if (literal.kind == LITERAL_INTEGER && type_is_scalar_integer(type))
         return (Taken){cursor.at, constant_signed(reader->function, type, (int64_t)literal.bits)};
     return (Taken){cursor.at, read_value(reader, type, literal, location)};
 }

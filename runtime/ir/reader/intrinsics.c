@@ -181,7 +181,7 @@ static ValueRef expand(const Expansion *expansion, Intrinsic intrinsic)
         expansion_require(expansion, result == TYPE_I1);
         return constant_bits(function, result, intrinsic.kind == INTRINSIC_TRUE);
     case INTRINSIC_OBJECT_SIZE:
-        expansion_require(expansion, type_is_integer(result) && !type_is_vector(result));
+        expansion_require(expansion, type_is_scalar_integer(result));
         return constant_signed(function, result, constant_argument(expansion, 1) ? 0 : -1);
     case INTRINSIC_POINTER_MASK:
         return expand_pointer_mask(expansion);

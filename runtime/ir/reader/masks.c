@@ -167,17 +167,12 @@ static ValueRef lane_count(const Expansion *expansion, TypeRef type, uint64_t la
     return scalable ? build_unary(expansion->builder, OP_VSCALE, count) : count;
 }
 
-static bool is_scalar_integer(TypeRef type)
-{
-    return type_is_integer(type) && !type_is_vector(type);
-}
-
 static ValueRef expand_trailing_zero_lanes(const Expansion *expansion)
 {
     Builder *builder = expansion->builder;
     TypeRef type = vector_argument_type(expansion, 0);
     ValueRef mask = expansion->arguments[0];
-    expansion_require(expansion, is_scalar_integer(expansion->result));
+    expansion_require(expansion, type_is_scalar_integer(expansion->result));
     if (type_lane(type) != TYPE_I1)
         mask = build_binary(builder, OP_NE, mask, constant_zero(builder->function, type));
     ValueRef first = reduce_positions(expansion, OP_REDUCE_UMIN, mask, -1);
@@ -225,7 +220,7 @@ static ValueRef expand_match(const Expansion *expansion)
 
 static ValueRef expand_vscale(const Expansion *expansion)
 {
-    expansion_require(expansion, !expansion->count && is_scalar_integer(expansion->result));
+    expansion_require(expansion, !expansion->count && type_is_scalar_integer(expansion->result));
     return lane_count(expansion, expansion->result, 1, true);
 }
 
@@ -233,7 +228,7 @@ static ValueRef expand_vector_length(const Expansion *expansion)
 {
     Builder *builder = expansion->builder;
     TypeRef type = argument_type(expansion, 0);
-    expansion_require(expansion, is_scalar_integer(type));
+    expansion_require(expansion, type_is_scalar_integer(type));
     if (type_width(type) < type_width(TYPE_I32))
         type = TYPE_I32;
     ValueRef wanted = build_conversion(builder, OP_ZEXT, expansion->arguments[0], type);

@@ -1,4 +1,4 @@
-/* The values of the numbers in a token whose form the scanner has checked. */
+/* Literals from the text that spells them, for both the scanner and the line reader. */
 #ifndef ISEL_IR_READER_SPELT_H
 #define ISEL_IR_READER_SPELT_H
 

@@ -20,11 +20,6 @@ static inline bool operands_have_type(const Verifier *verifier, const Node *node
     return true;
 }
 
-static bool is_scalar_integer(TypeRef type)
-{
-    return type_is_integer(type) && !type_is_vector(type);
-}
-
 bool verifier_is_address(const Verifier *verifier, TypeRef type)
 {
     return (type_is_pointer(type) && !type_is_vector(type)) ||
@@ -214,7 +209,7 @@ static bool is_valid_element_address(Verifier *verifier, const Node *node)
 
 static bool is_valid_switch(Verifier *verifier, const Node *node, TypeRef type)
 {
-    if (!is_scalar_integer(type) || !operands_have_type(verifier, node, 1, type))
+    if (!type_is_scalar_integer(type) || !operands_have_type(verifier, node, 1, type))
         return false;
     Map cases = {0};
     map_reserve(verifier->scratch, &cases, node->operand_count);
@@ -257,15 +252,14 @@ static OUT_OF_LINE bool is_valid_special(Verifier *verifier, const Node *node, T
         return first == type && has_member(verifier, type, node->index, second);
     case OP_SHUFFLE:
         return is_valid_shuffle(verifier, node);
-
     case OP_ALLOCA:
         verify_sized(verifier, node->memory.type);
-        return is_scalar_integer(first);
+        return type_is_scalar_integer(first);
     case OP_MEMCPY:
     case OP_MEMMOVE:
     case OP_MEMSET:
         return type == TYPE_VOID && verifier_is_address(verifier, first) &&
-               is_scalar_integer(third) &&
+               type_is_scalar_integer(third) &&
                (node->op == OP_MEMSET ? second == TYPE_I8 : verifier_is_address(verifier, second));
     case OP_ATOMIC_UPDATE:
     case OP_COMPARE_SWAP:

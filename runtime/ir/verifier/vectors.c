@@ -138,8 +138,7 @@ static TypeRef repeated_member(const TypeTable *types, TypeRef type, uint32_t co
 bool is_valid_vector_operation(const Verifier *verifier, const Node *node)
 {
     if (node->op == OP_VSCALE)
-        return type_is_integer(node->type) && !type_is_vector(node->type) &&
-               type_at(verifier, node, 0) == node->type;
+        return type_is_scalar_integer(node->type) && type_at(verifier, node, 0) == node->type;
     const char *letters = vector_signatures[node->op];
     uint32_t count = opcode_result_count(node->op);
     TypeRef result =
